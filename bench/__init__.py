@@ -1,0 +1,1 @@
+"""Solvers, verification, and the harness that measures them."""

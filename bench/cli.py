@@ -1,0 +1,53 @@
+"""The command line. A command's module is imported only when it is used."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from networks.errors import InputError
+
+COMMANDS = (
+    "verify", "export", "run", "plot", "report", "check", "baseline", "compare",
+    "robustness", "harden", "generate", "solvers",
+)  # fmt: skip
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return importlib.import_module(f"bench.commands.{cmd_name}").command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="relubench")
+def cli() -> None:
+    """Verify neural networks by MILP, and measure where that stops scaling."""
+
+
+def main() -> None:
+    # One thread a job. Numeric libraries read these once, on import.
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+    try:
+        sys.exit(cli.main(standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.ClickException as error:
+        message = error.format_message()
+    except InputError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except MemoryError:
+        message = "out of memory: this input is too large for the memory available"
+    except click.Abort:
+        sys.exit(130)
+    click.echo(f"error: {message}", err=True)
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""From a network and a property to a checked verdict."""

@@ -1,0 +1,1 @@
+"""What is verified: networks, properties, their files, attacks and generated families."""

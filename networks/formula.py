@@ -1,0 +1,130 @@
+"""Boolean formulas over linear inequalities in a network's inputs and outputs."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeAlias
+
+from networks.arrays import Array
+
+Terms: TypeAlias = tuple[tuple[int, float], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Atom:
+    """`sum(c * X[i]) + sum(c * Y[j]) + constant <= 0`, or `< 0` if strict.
+
+    The left side is the atom's margin. Terms are (index, coefficient), sorted and never zero.
+    """
+
+    inputs: Terms
+    outputs: Terms
+    constant: float
+    strict: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class And:
+    parts: tuple["Formula", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Or:
+    parts: tuple["Formula", ...]
+
+
+Formula: TypeAlias = Atom | And | Or
+TRUE = And(())
+FALSE = Or(())
+
+
+def at_most(
+    limit: float,
+    *,
+    inputs: Mapping[int, float] | None = None,
+    outputs: Mapping[int, float] | None = None,
+    strict: bool = False,
+) -> Formula:
+    """The weighted sum of inputs and outputs, given as {index: coefficient}, is at most `limit`."""
+    input_terms, output_terms = (
+        tuple(sorted((int(index), float(value)) for index, value in (side or {}).items() if value))
+        for side in (inputs, outputs)
+    )
+    if input_terms or output_terms:
+        return Atom(input_terms, output_terms, -float(limit), strict)
+    return TRUE if limit > 0 or (limit == 0 and not strict) else FALSE
+
+
+def all_of(parts: Iterable[Formula]) -> Formula:
+    return _join(And, FALSE, parts)
+
+
+def any_of(parts: Iterable[Formula]) -> Formula:
+    return _join(Or, TRUE, parts)
+
+
+def _join(kind: type[And] | type[Or], absorbing: Formula, parts: Iterable[Formula]) -> Formula:
+    flat = dict.fromkeys(member for part in parts for member in members(kind, part))
+    if absorbing in flat:
+        return absorbing
+    return next(iter(flat)) if len(flat) == 1 else kind(tuple(flat))
+
+
+def members(kind: type[And] | type[Or], formula: Formula) -> tuple[Formula, ...]:
+    """The conjuncts or the disjuncts of a formula, which may be just the formula itself."""
+    return formula.parts if isinstance(formula, kind) else (formula,)
+
+
+def negate(formula: Formula) -> Formula:
+    if isinstance(formula, Atom):
+        inputs = tuple((index, -value) for index, value in formula.inputs)
+        outputs = tuple((index, -value) for index, value in formula.outputs)
+        return Atom(inputs, outputs, -formula.constant, not formula.strict)
+    join = any_of if isinstance(formula, And) else all_of
+    return join([negate(part) for part in formula.parts])
+
+
+def substitute(formula: Formula, replace: Callable[[Atom], Formula]) -> Formula:
+    """The formula with every atom replaced, simplified."""
+    if isinstance(formula, Atom):
+        return replace(formula)
+    join = all_of if isinstance(formula, And) else any_of
+    return join([substitute(part, replace) for part in formula.parts])
+
+
+def atoms(formula: Formula) -> Iterator[Atom]:
+    if isinstance(formula, Atom):
+        yield formula
+    else:
+        for part in formula.parts:
+            yield from atoms(part)
+
+
+def disjuncts(formula: Formula, limit: int) -> list[Formula]:
+    """At most `limit` formulas whose union is this one: conjunctions of atoms where that fits."""
+    if isinstance(formula, Atom):
+        return [formula]
+    if isinstance(formula, Or):
+        share = max(1, limit // max(1, len(formula.parts)))
+        found = [piece for part in formula.parts for piece in disjuncts(part, share)]
+        return found if len(found) <= limit else [formula]
+    choices: list[list[Formula]] = [[]]
+    kept: list[Formula] = []
+    for part in formula.parts:
+        pieces = disjuncts(part, limit // max(1, len(choices)))
+        if len(pieces) == 1:
+            kept += pieces
+        else:
+            choices = [[*choice, piece] for choice in choices for piece in pieces]
+    return [all_of(kept + choice) for choice in choices]
+
+
+def holds(formula: Formula, inputs: Array, outputs: Array) -> bool:
+    """Evaluate on flat, finite vectors in exact arithmetic, with no tolerance."""
+    if isinstance(formula, Atom):
+        margin = Fraction(formula.constant)
+        for terms, values in ((formula.inputs, inputs), (formula.outputs, outputs)):
+            margin += sum(Fraction(c) * Fraction(float(values[index])) for index, c in terms)
+        return margin < 0 if formula.strict else margin <= 0
+    test = all if isinstance(formula, And) else any
+    return test(holds(part, inputs, outputs) for part in formula.parts)

@@ -1,0 +1,80 @@
+"""The set of inputs that a property ranges over."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from scipy import sparse
+
+from networks.arrays import Array
+from networks.errors import InputError
+from networks.network import Network
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    """`lower <= matrix @ parameters <= upper`, with whole numbers where `integral` is set.
+
+    `anchor` satisfies them all. It shows that the set is not empty, and repairs pull towards it.
+    """
+
+    matrix: sparse.csr_array
+    lower: Array
+    upper: Array
+    integral: Array
+    anchor: Array
+
+
+@dataclass(frozen=True, eq=False)
+class InputSet:
+    """A box of parameters, cut by optional constraints and sent to the inputs by `deformation`.
+
+    Without a deformation the parameters are the inputs. A deformation is any network, so it may
+    be an affine map or also clip its result.
+    """
+
+    lower: Array
+    upper: Array
+    constraints: Constraints | None = None
+    deformation: Network | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("lower", "upper"):
+            bound = np.array(getattr(self, name), float).ravel()
+            object.__setattr__(self, name, bound)
+            if not np.isfinite(bound).all():
+                index = np.flatnonzero(~np.isfinite(bound))[0]
+                raise InputError(f"input X_{index} has no finite {name} bound")
+        if self.lower.size != self.upper.size:
+            raise InputError(f"{self.lower.size} lower bounds but {self.upper.size} upper bounds")
+        if (self.lower > self.upper).any():
+            index = np.flatnonzero(self.lower > self.upper)[0]
+            raise InputError(
+                f"input X_{index} has no possible value: its lower bound {self.lower[index]} "
+                f"is above its upper bound {self.upper[index]}"
+            )
+
+    @property
+    def input_size(self) -> int:
+        return self.deformation.output_size if self.deformation else self.lower.size
+
+    @property
+    def anchor(self) -> Array:
+        """Parameters that are known to lie in the set."""
+        return self.constraints.anchor if self.constraints else (self.lower + self.upper) / 2
+
+    def inputs(self, parameters: Array) -> Array:
+        return self.deformation(parameters) if self.deformation else parameters
+
+    def satisfies_constraints(self, parameters: Array) -> bool:
+        """Whether the rows and integrality hold, in exact arithmetic. The box is not checked."""
+        if self.constraints is None:
+            return True
+        if (parameters[self.constraints.integral] % 1).any():
+            return False
+        rows = self.constraints.matrix.tocoo()
+        totals = [Fraction(0)] * rows.shape[0]
+        for row, value, parameter in zip(rows.row, rows.data, parameters[rows.col], strict=True):
+            totals[row] += Fraction(float(value)) * Fraction(float(parameter))
+        limits = zip(self.constraints.lower.tolist(), self.constraints.upper.tolist(), strict=True)
+        return all(low <= total <= high for total, (low, high) in zip(totals, limits, strict=True))
