@@ -18,6 +18,7 @@ class Record:
 
     instance: str
     expected: str | None = None
+    expected_optimum: float | None = None
     family: str | None = None
     width: int | None = None
     depth: int | None = None
@@ -36,6 +37,7 @@ class Record:
     seed: int = 0
     permutation: int = 0
     timeout: float
+    memory_limit_mb: float | None = None
 
     # sat, unsat, timeout, unknown, error, memout or skipped; optimal or infeasible for MPS files.
     verdict: str
