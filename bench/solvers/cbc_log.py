@@ -1,0 +1,54 @@
+"""Read CBC's log, the only place that gives its status, bound and counts."""
+
+import math
+import re
+from decimal import Decimal
+
+from bench.solvers.protocol import Solution, Status
+
+# The first phrase found decides.
+STATUSES = {
+    "Result - Stopped on time": Status.TIME_LIMIT,
+    "Result - User ctrl-c": Status.TIME_LIMIT,  # Sent by us, when CBC overruns its limit.
+    "Result - Stopped on node": Status.NODE_LIMIT,
+    "Result - Stopped on solution": Status.TARGET,
+    "Result - Optimal": Status.OPTIMAL,
+    "Result - Problem proven infeasible": Status.INFEASIBLE,
+    "Result - Linear relaxation infeasible": Status.INFEASIBLE,
+    "Result - Linear relaxation unbounded": Status.UNBOUNDED,
+    "Problem is infeasible": Status.INFEASIBLE,
+    "Problem is unbounded": Status.UNBOUNDED,
+    "Pre-processing says infeasible": Status.INFEASIBLE,
+}
+BOUND_DIGITS = 6
+_NUMBER = r"-?\d+\.?\d*(?:e[-+]?\d+)?"
+_PROGRESS = re.compile(rf"^[ ★]+\d+ +\d+ +\d+ .* ({_NUMBER}) +\S+ +(\d+\.\d+) *$", re.MULTILINE)
+
+
+def read_log(log: str, out_of_time: bool) -> Solution:
+    """All but the incumbent. The bound is missing where CBC finished its search."""
+    status = next((status for phrase, status in STATUSES.items() if phrase in log), Status.ERROR)
+    if out_of_time and status in (Status.INFEASIBLE, Status.UNBOUNDED, Status.ERROR):
+        # CBC also says "infeasible" when the clock stops its preprocessing or its first LP.
+        return Solution(Status.TIME_LIMIT)
+    bound = _field(log, "Lower bound")
+    return Solution(
+        status,
+        round_down(bound) if bound else -math.inf,
+        nodes=int(_field(log, "Enumerated nodes") or 0),
+        lp_iterations=int(_field(log, "Total iterations") or 0),
+        message=" ".join(log.split()[-40:]) if status is Status.ERROR else "",
+    )
+
+
+def _field(log: str, label: str) -> str | None:
+    found = re.search(rf"^{label}: +({_NUMBER})", log, re.MULTILINE)
+    return found[1] if found else None
+
+
+def round_down(printed: str) -> float:
+    """A number no larger than any that CBC prints like this, to six significant digits."""
+    value = Decimal(printed)
+    if abs(value) >= 1e20:
+        return -math.inf
+    return float(value - Decimal(1).scaleb(value.adjusted() + 1 - BOUND_DIGITS)) if value else 0.0

@@ -1,0 +1,100 @@
+"""What is the same for every solver: trivial models, and checks of the answer made apart from it."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bench.solvers.protocol import Request, Solution, Solver, Status
+from bench.solvers.settings import ABSOLUTE_GAP
+from encoders.milp import Milp
+from networks.arrays import Array
+
+# Solvers apply tolerances near 1e-6 to a model that they have rescaled, so this one is looser.
+FEASIBILITY_TOLERANCE = 1e-4
+RELATIVE_TOLERANCE = 1e-6  # Of the largest row, for models with large coefficients.
+SEEDS = 2_000_000_000  # The range that every solver takes.
+
+
+@dataclass(frozen=True)
+class CheckedSolver:
+    """Wraps an adapter, which then need only load the model and translate what the solver says."""
+
+    adapter: Solver
+
+    def version(self) -> str:
+        return self.adapter.version()
+
+    def solve(self, milp: Milp, request: Request) -> Solution:
+        if request.seconds <= 0:
+            return Solution(Status.TIME_LIMIT)
+        if milp.columns == 0:
+            answer = _solve_without_columns(milp)
+        else:
+            answer = self.adapter.solve(milp, _normalised(request))
+        return _settle(_check_incumbent(milp, answer), request)
+
+
+def _normalised(request: Request) -> Request:
+    return replace(
+        request,
+        seed=request.seed % SEEDS,
+        cutoff=None if request.cutoff in (None, math.inf) else float(request.cutoff),
+        target=None if request.target in (None, -math.inf) else float(request.target),
+    )
+
+
+def _solve_without_columns(milp: Milp) -> Solution:
+    point = np.zeros(0)
+    if milp.infeasibility(point) > 0:
+        return Solution(Status.INFEASIBLE)
+    return Solution(Status.OPTIMAL, milp.offset, point)
+
+
+def objective_at(milp: Milp, point: Array) -> float:
+    return float(milp.objective @ point + milp.offset)
+
+
+def _check_incumbent(milp: Milp, answer: Solution) -> Solution:
+    point = answer.incumbent
+    if answer.status in (Status.UNBOUNDED, Status.INFEASIBLE):
+        return replace(answer, incumbent=None, objective=None)
+    if point is None:
+        if answer.status in (Status.OPTIMAL, Status.TARGET):
+            return _failed(answer, f"the solver reported {answer.status} but gave no solution")
+        return answer
+    excess = milp.infeasibility(point)
+    if not (excess <= FEASIBILITY_TOLERANCE or excess / _scale(milp, point) <= RELATIVE_TOLERANCE):
+        return _failed(answer, f"the solver's solution breaks the model by {excess:.3g}")
+    return replace(answer, objective=objective_at(milp, point))
+
+
+def _scale(milp: Milp, point: Array) -> float:
+    return float((abs(milp.matrix) @ np.maximum(np.abs(point), 1)).max(initial=1.0))
+
+
+def _failed(answer: Solution, message: str) -> Solution:
+    return replace(answer, status=Status.ERROR, incumbent=None, objective=None, message=message)
+
+
+def _settle(answer: Solution, request: Request) -> Solution:
+    """Give the status and the bound their one meaning, whichever way the cutoff was imposed."""
+    cutoff = math.inf if request.cutoff is None else request.cutoff
+    best = math.inf if answer.objective is None else answer.objective
+    if answer.status in (Status.ERROR, Status.UNBOUNDED):
+        return replace(answer, bound=-math.inf, trace=())
+    exhausted = answer.status in (Status.INFEASIBLE, Status.CUTOFF)
+    if exhausted and best < cutoff - ABSOLUTE_GAP:
+        message = "the solver found a solution below the cutoff, and then reported none"
+        return replace(answer, status=Status.ERROR, bound=-math.inf, trace=(), message=message)
+    optimum_cut_off = best >= cutoff and answer.bound >= cutoff - ABSOLUTE_GAP
+    if exhausted or (answer.status is Status.OPTIMAL and optimum_cut_off):
+        status = Status.INFEASIBLE if request.cutoff is None else Status.CUTOFF
+        answer = replace(answer, status=status, bound=cutoff, incumbent=None, objective=None)
+    elif answer.bound < math.inf:
+        # Strictly below the cutoff: a search that was cut short must never read as a proof.
+        answer = replace(answer, bound=min(answer.bound, best, math.nextafter(cutoff, -math.inf)))
+    else:
+        answer = replace(answer, bound=-math.inf)
+    trace = tuple((seconds, min(bound, answer.bound)) for seconds, bound in answer.trace)
+    return replace(answer, trace=tuple(point for point in trace if math.isfinite(point[1])))

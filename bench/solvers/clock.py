@@ -1,0 +1,63 @@
+"""The time that one solve has used, and waiting for a solver without going deaf to Ctrl-C."""
+
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
+
+from bench.solvers.protocol import Solution
+
+TRACE_SPACING = 1.05  # Each point is this much later than the last, so long solves stay small.
+LONGEST_SECONDS = 1e9  # Solvers take no infinite limit.
+
+
+class Clock:
+    """Starts when loading does. Keeps the two phase times and the bound's trace."""
+
+    def __init__(self, seconds: float) -> None:
+        self._start = time.perf_counter()
+        self._limit = min(seconds, LONGEST_SECONDS)
+        self.load_seconds = 0.0
+        self.trace: list[tuple[float, float]] = []
+
+    @property
+    def elapsed(self) -> float:
+        return time.perf_counter() - self._start
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self._limit - self.elapsed)
+
+    @property
+    def solve_seconds(self) -> float:
+        return self.elapsed - self.load_seconds
+
+    def loaded(self) -> None:
+        self.load_seconds = self.elapsed
+
+    def note_bound(self, bound: float) -> None:
+        last_seconds, last_bound = self.trace[-1] if self.trace else (0.0, -math.inf)
+        if last_bound < bound < math.inf and self.solve_seconds >= last_seconds * TRACE_SPACING:
+            self.trace.append((self.solve_seconds, bound))
+
+    def stamp(self, solution: Solution) -> Solution:
+        """The solution with its times and trace filled in."""
+        return replace(
+            solution,
+            load_seconds=self.load_seconds,
+            solve_seconds=self.solve_seconds,
+            trace=(*self.trace, (self.solve_seconds, math.inf)),  # Clipped to the final bound.
+        )
+
+
+def run_interruptibly(solve: Callable[[], object], stop: Callable[[], object]) -> None:
+    """Call `solve`, which releases the GIL, in a thread: Python sees signals only in this one."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(solve)
+        try:
+            running.result()
+        finally:
+            while not running.done():  # A solver that has not yet started forgets a stop.
+                stop()
+                wait([running], timeout=0.05)

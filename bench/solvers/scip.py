@@ -1,0 +1,152 @@
+"""SCIP, through PySCIPOpt."""
+
+import math
+
+import numpy as np
+import pyscipopt
+from pyscipopt import SCIP_EVENTTYPE, SCIP_PARAMSETTING, Model
+
+from bench.solvers.clock import Clock, run_interruptibly
+from bench.solvers.protocol import Request, Solution, Status
+from bench.solvers.settings import ABSOLUTE_GAP, Settings, Value, bad_parameter, chosen_settings
+from encoders.milp import Milp
+
+PROFILES: dict[str, Settings] = {
+    "default": {},
+    "tuned": {"heuristics": "off", "separating/maxrounds": 0, "separating/maxroundsroot": 5},
+}
+RESERVED = ("limits/time", "limits/primal", "limits/dual", "numerics/infinity")
+# Names for whole groups of parameters, as in SCIP's shell. They take default, aggressive, fast, off.
+GROUPS = {
+    "heuristics": Model.setHeuristics,
+    "presolving": Model.setPresolve,
+    "separating": Model.setSeparating,
+}
+STATUSES = {
+    "optimal": Status.OPTIMAL,
+    "gaplimit": Status.OPTIMAL,
+    "infeasible": Status.INFEASIBLE,  # Also when nothing beats the objective limit.
+    "unbounded": Status.UNBOUNDED,
+    "primallimit": Status.TARGET,
+    "timelimit": Status.TIME_LIMIT,
+    "nodelimit": Status.NODE_LIMIT,
+    "totalnodelimit": Status.NODE_LIMIT,
+    "stallnodelimit": Status.NODE_LIMIT,
+}
+
+
+def version() -> str:
+    model = Model()
+    release = f"{model.getMajorVersion()}.{model.getMinorVersion()}.{model.getTechVersion()}"
+    return f"{release} (PySCIPOpt {pyscipopt.__version__})"
+
+
+def solve(milp: Milp, request: Request) -> Solution:
+    clock = Clock(request.seconds)
+    model = Model()
+    model.hideOutput()
+    try:
+        _configure(model, request)
+        columns = _load(model, milp, clock)
+        clock.loaded()
+        if not clock.remaining:
+            return Solution(Status.TIME_LIMIT, load_seconds=clock.load_seconds)
+        return _optimise(model, columns, request, clock)
+    finally:
+        model.free()  # The event handler and the model refer to each other.
+
+
+def _configure(model: Model, request: Request) -> None:
+    settings: dict[str, Value] = {
+        "limits/gap": 0.0,
+        "limits/absgap": ABSOLUTE_GAP,
+        "lp/threads": 1,
+        "misc/catchctrlc": False,
+        "randomization/randomseedshift": request.seed,
+        **chosen_settings(request, PROFILES, RESERVED),
+    }
+    if not request.presolve:
+        settings["presolving"] = "off"
+    if request.node_limit is not None:
+        settings["limits/totalnodes"] = request.node_limit
+    if request.target is not None:
+        settings["limits/primal"] = request.target
+    for name in sorted(settings, key=lambda name: name not in GROUPS):
+        _set(model, name, settings[name])
+
+
+def _set(model: Model, name: str, value: Value) -> None:
+    try:
+        if name in GROUPS:
+            GROUPS[name](model, getattr(SCIP_PARAMSETTING, str(value).upper()))
+            return
+        if isinstance(value, float) and isinstance(model.getParam(name), int) and value % 1:
+            raise ValueError  # PySCIPOpt would truncate it.
+        model.setParam(name, value)
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+        raise bad_parameter("SCIP", name, value) from None
+
+
+def _load(model: Model, milp: Milp, clock: Clock) -> list[pyscipopt.Variable]:
+    """Fill empty rows a coefficient at a time, which is far quicker than building expressions."""
+    binary = milp.integral & (milp.column_lower == 0) & (milp.column_upper == 1)
+    kinds = np.select([binary, milp.integral], ["B", "I"], "C")
+    table = (kinds, milp.column_lower, milp.column_upper, milp.objective)
+    columns = [
+        model.addVar(vtype=kind, lb=lower, ub=upper, obj=cost)
+        for kind, lower, upper, cost in zip(*(part.tolist() for part in table), strict=True)
+    ]
+    model.addObjoffset(milp.offset)
+    lower, upper = (
+        np.clip(side, -model.infinity(), model.infinity()).tolist()
+        for side in (milp.row_lower, milp.row_upper)
+    )
+    matrix, add, nothing = milp.matrix, model.addCoefLinear, pyscipopt.Expr()
+    for row in range(milp.rows):
+        if not clock.remaining:
+            break
+        constraint = model.addCons(pyscipopt.ExprCons(nothing, lower[row], upper[row]))
+        span = slice(matrix.indptr[row], matrix.indptr[row + 1])
+        for column, value in zip(
+            matrix.indices[span].tolist(), matrix.data[span].tolist(), strict=True
+        ):
+            add(constraint, columns[column], value)
+    return columns
+
+
+def _optimise(
+    model: Model, columns: list[pyscipopt.Variable], request: Request, clock: Clock
+) -> Solution:
+    if request.cutoff is not None:
+        model.setObjlimit(request.cutoff)
+    model.attachEventHandlerCallback(
+        lambda *_: clock.note_bound(_bound(model)), [SCIP_EVENTTYPE.DUALBOUNDIMPROVED]
+    )
+    model.setParam("limits/time", clock.remaining)
+    try:
+        run_interruptibly(model.optimizeNogil, model.interruptSolve)
+    except Exception as error:
+        if type(error) is not Exception:  # PySCIPOpt has no class of its own for SCIP's failures.
+            raise
+        return clock.stamp(Solution(Status.ERROR, message=str(error)))
+    incumbent = None
+    if model.getNSols():
+        best = model.getBestSol()
+        incumbent = np.array([model.getSolVal(best, column) for column in columns])
+    status = STATUSES.get(model.getStatus(), Status.ERROR)
+    searched = model.getStage() >= pyscipopt.SCIP_STAGE.SOLVING
+    return clock.stamp(
+        Solution(
+            status,
+            _bound(model),
+            incumbent,
+            nodes=model.getNTotalNodes(),
+            lp_iterations=model.getNLPIterations() if searched else 0,
+            message=model.getStatus(),
+        )
+    )
+
+
+def _bound(model: Model) -> float:
+    bound = model.getDualbound()
+    return math.copysign(math.inf, bound) if model.isInfinity(abs(bound)) else bound

@@ -1,0 +1,146 @@
+"""MPS and LP files.
+
+They are written here because the solvers' own writers round coefficients to 15 digits or fewer.
+"""
+
+import gzip
+import io
+import math
+import tempfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from encoders.milp import Milp
+from networks.errors import InputError
+
+TERMS_A_LINE = 6  # Some LP readers take at most 255 characters a line.
+MAX_FILE_BYTES = 2**32
+
+
+def write_milp(milp: Milp, path: str | Path) -> None:
+    """Write an .mps or .lp file, gzipped if the name ends in .gz. Column i is called `x<i>`."""
+    suffix, zipped = _format(Path(path))
+    lines = mps_lines(milp) if suffix == ".mps" else lp_lines(milp)
+    with gzip.open(path, "wt") if zipped else open(path, "w") as file:
+        file.writelines(lines)
+
+
+def read_milp(path: str | Path) -> Milp:
+    """Read an .mps or .lp file, gzipped or not. A maximisation is negated into a minimisation."""
+    import highspy
+
+    from encoders.highs_model import extract_milp, quiet_highs
+
+    suffix, zipped = _format(Path(path))
+    highs = quiet_highs()
+    with tempfile.TemporaryDirectory() as folder:
+        # HiGHS goes by the file's name, and takes neither gzip nor a byte-order mark.
+        plain = Path(folder, "model" + suffix)
+        plain.write_text(_read_text(Path(path), zipped), encoding="utf-8")
+        status = highs.readModel(str(plain))
+    if status == highspy.HighsStatus.kError or not highs.getNumCol():
+        raise InputError(f"{path} holds no linear model in {suffix[1:].upper()} format")
+    try:
+        return extract_milp(highs)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _format(path: Path) -> tuple[str, bool]:
+    name = path.name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix not in (".mps", ".lp"):
+        raise InputError(f"{path}: the name must end in .mps, .lp, .mps.gz or .lp.gz")
+    return suffix, name.endswith(".gz")
+
+
+def _read_text(path: Path, zipped: bool) -> str:
+    try:
+        with gzip.open(path) if zipped else path.open("rb") as file:
+            text = io.TextIOWrapper(file, "utf-8-sig", errors="replace").read(MAX_FILE_BYTES)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', 0) or error}") from None
+    if len(text) == MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 30} GB")
+    return text
+
+
+def mps_lines(milp: Milp) -> Iterator[str]:
+    """Free-format MPS. Rows that bound nothing are left out."""
+    kept = np.flatnonzero(np.isfinite(milp.row_lower) | np.isfinite(milp.row_upper))
+    lower, upper = milp.row_lower[kept], milp.row_upper[kept]
+    senses = np.select([lower == upper, np.isfinite(lower)], ["E", "G"], "L")
+    names = [f"r{row}" for row in kept.tolist()]
+    yield "NAME relubench FREE\nROWS\n N obj\n"
+    yield from (f" {sense} {name}\n" for sense, name in zip(senses.tolist(), names, strict=True))
+    yield "COLUMNS\n"
+    yield from _mps_columns(milp, milp.matrix[kept].tocsc(), names)
+    yield "RHS\n"
+    if milp.offset:
+        yield f" rhs obj {-float(milp.offset)}\n"
+    sides = np.where(senses == "L", upper, lower)
+    yield from (f" rhs {names[row]} {sides[row]}\n" for row in np.flatnonzero(sides))
+    ranged = np.flatnonzero((senses == "G") & np.isfinite(upper))
+    if ranged.size:
+        yield "RANGES\n"
+        yield from (f" range {names[row]} {upper[row] - lower[row]}\n" for row in ranged)
+    yield "BOUNDS\n"
+    for column, low, high in _column_bounds(milp):
+        if (low, high) == (-math.inf, math.inf):
+            yield f" FR bound x{column}\n"
+        else:
+            yield f" LO bound x{column} {low}\n" if low > -math.inf else f" MI bound x{column}\n"
+            yield f" UP bound x{column} {high}\n" if high < math.inf else f" PL bound x{column}\n"
+    yield "ENDATA\n"
+
+
+def _mps_columns(milp: Milp, matrix: sparse.csc_array, row_names: list[str]) -> Iterator[str]:
+    for column, cost in enumerate(milp.objective.tolist()):
+        start = f" x{column} "
+        entries = "".join([f"{start}{row_names[i]} {v}\n" for i, v in _entries(matrix, column)])
+        text = f"{start}obj {cost}\n{entries}"
+        if milp.integral[column]:
+            text = f" marker 'MARKER' 'INTORG'\n{text} marker 'MARKER' 'INTEND'\n"
+        yield text
+
+
+def lp_lines(milp: Milp) -> Iterator[str]:
+    """CPLEX LP format. A row with two different bounds becomes two rows."""
+    # Naming every column in the objective keeps their order, since readers number them as met.
+    constant = f" {milp.offset:+}" if milp.offset else ""
+    yield f"Minimize\n obj: {_sum(enumerate(milp.objective.tolist()))}{constant}\nSubject To\n"
+    for row, (low, high) in enumerate(zip(milp.row_lower, milp.row_upper, strict=True)):
+        terms = _sum(_entries(milp.matrix, row)) or "0 x0"
+        if low == high:
+            yield f" r{row}: {terms} = {low}\n"
+            continue
+        if low > -math.inf:
+            yield f" r{row}_lower: {terms} >= {low}\n"
+        if high < math.inf:
+            yield f" r{row}_upper: {terms} <= {high}\n"
+    yield "Bounds\n"
+    yield from (f" {low} <= x{column} <= {high:+}\n" for column, low, high in _column_bounds(milp))
+    if milp.binaries:
+        yield "Generals\n"
+        yield from (f" x{column}\n" for column in np.flatnonzero(milp.integral))
+    yield "End\n"
+
+
+def _sum(entries: Iterator[tuple[int, float]]) -> str:
+    terms = [f"{'-' if value < 0 else '+'} {abs(value)} x{column}" for column, value in entries]
+    starts = range(0, len(terms), TERMS_A_LINE)
+    return "\n  ".join(" ".join(terms[start : start + TERMS_A_LINE]) for start in starts)
+
+
+def _entries(matrix: sparse.csr_array | sparse.csc_array, line: int) -> Iterator[tuple[int, float]]:
+    span = slice(matrix.indptr[line], matrix.indptr[line + 1])
+    return zip(matrix.indices[span].tolist(), matrix.data[span].tolist(), strict=True)
+
+
+def _column_bounds(milp: Milp) -> Iterator[tuple[int, float, float]]:
+    lower, upper = milp.column_lower.tolist(), milp.column_upper.tolist()
+    return zip(range(milp.columns), lower, upper, strict=True)

@@ -1,0 +1,69 @@
+"""The one conversion between `Milp` and HiGHS."""
+
+import highspy
+import numpy as np
+from scipy import sparse
+
+from encoders.milp import Milp
+from networks.errors import InputError
+
+
+def quiet_highs() -> highspy.Highs:
+    """An empty, silent, single-threaded HiGHS that keeps as many coefficients as it can."""
+    highs = highspy.Highs()
+    highs.setOptionValue("output_flag", False)
+    highs.setOptionValue("threads", 1)
+    highs.setOptionValue("small_matrix_value", 1e-12)  # The default drops entries up to 1e-9.
+    return highs
+
+
+def load_highs(milp: Milp, relax: bool = False) -> highspy.Highs:
+    """HiGHS holding the model, or its LP relaxation."""
+    highs = quiet_highs()
+    status = highs.passModel(
+        milp.columns,
+        milp.rows,
+        milp.matrix.nnz,
+        int(highspy.MatrixFormat.kRowwise),
+        int(highspy.ObjSense.kMinimize),
+        milp.offset,
+        milp.objective,
+        milp.column_lower,
+        milp.column_upper,
+        milp.row_lower,
+        milp.row_upper,
+        milp.matrix.indptr,
+        milp.matrix.indices,
+        milp.matrix.data,
+        np.zeros(milp.columns, np.int32) if relax else milp.integral.astype(np.int32),
+    )
+    if status == highspy.HighsStatus.kError:
+        raise InputError("HiGHS cannot load the model: a coefficient or a bound is too large")
+    return highs
+
+
+def extract_milp(highs: highspy.Highs) -> Milp:
+    """The model that HiGHS holds. A maximisation becomes the minimisation of its negative."""
+    highs.ensureColwise()
+    model = highs.getLp()
+    kinds = np.array([int(kind) for kind in model.integrality_] or [0] * model.num_col_)
+    if highs.getHessianNumNz():
+        raise InputError("quadratic objectives are not supported")
+    if (kinds > int(highspy.HighsVarType.kInteger)).any():
+        raise InputError("semi-continuous and semi-integer variables are not supported")
+    entries = model.a_matrix_
+    matrix = sparse.csc_array(
+        (np.array(entries.value_, float), np.array(entries.index_, int), entries.start_),
+        shape=(model.num_row_, model.num_col_),
+    )
+    sign = -1.0 if model.sense_ == highspy.ObjSense.kMaximize else 1.0
+    return Milp(
+        matrix=matrix.tocsr(),
+        row_lower=np.array(model.row_lower_, float),
+        row_upper=np.array(model.row_upper_, float),
+        column_lower=np.array(model.col_lower_, float),
+        column_upper=np.array(model.col_upper_, float),
+        integral=kinds.astype(bool),
+        objective=sign * np.array(model.col_cost_, float),
+        offset=sign * model.offset_,
+    )
