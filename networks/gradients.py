@@ -1,0 +1,35 @@
+"""Backpropagation to the input."""
+
+import numpy as np
+
+from networks.arrays import Array
+from networks.network import Affine, Max, Network, Relu
+
+
+def input_gradient(network: Network, activations: list[Array], output_gradient: Array) -> Array:
+    """The gradient of `sum(output_gradient * outputs)`, for a batch with one input a row."""
+    gradients = {len(network.nodes): output_gradient}
+
+    def add(tensor: int, gradient: Array) -> None:
+        gradients[tensor] = gradients[tensor] + gradient if tensor in gradients else gradient
+
+    for tensor in range(len(network.nodes), 0, -1):
+        if (gradient := gradients.pop(tensor, None)) is None:
+            continue
+        match node := network.nodes[tensor - 1]:
+            case Affine():
+                for source, weights in node.terms.items():
+                    add(source, gradient @ weights)
+            case Relu():
+                add(node.source, gradient * (activations[tensor] > 0))
+            case Max():
+                add(node.source, _to_winners(node, activations[node.source], gradient))
+    return gradients.get(0, np.zeros_like(activations[0]))
+
+
+def _to_winners(node: Max, candidates: Array, gradient: Array) -> Array:
+    batch, size = candidates.shape
+    places = candidates[:, node.groups].argmax(axis=2)
+    winners = node.groups[np.arange(len(node.groups)), places] + size * np.arange(batch)[:, None]
+    totals = np.bincount(winners.ravel(), gradient.ravel(), batch * size)
+    return totals.reshape(batch, size).astype(gradient.dtype)

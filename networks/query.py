@@ -1,0 +1,162 @@
+"""A network and a property joined into one question: is z above zero on the whole input set?"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from networks.arrays import Array, Matrix
+from networks.composition import chain
+from networks.formula import FALSE, TRUE, And, Atom, Formula, Terms, atoms, substitute
+from networks.heads import without_head
+from networks.input_set import InputSet
+from networks.network import Affine, Max, Network, Node
+from networks.property import Property
+
+# Sixteen float32 roundings of the terms that a margin sums.
+RELATIVE_CLEARANCE = 2.0**-20
+
+# Stand-ins that give a formula with no atoms a margin of the right sign.
+_CONSTANT_ATOMS: dict[Formula, Atom] = {TRUE: Atom((), (), -1.0), FALSE: Atom((), (), 1.0)}
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """`margins` maps the input set's parameters to the margin of each atom, at `positions[atom]`.
+
+    z is the formula over those margins with AND as max and OR as min, so z <= 0 at a violation.
+    """
+
+    margins: Network
+    positions: dict[Atom, int]
+    formula: Formula
+    input_set: InputSet
+
+    @classmethod
+    def of(cls, network: Network, prop: Property) -> "Query":
+        prop.check_fits(network)
+        formula = without_head(prop.violation, network.head) if network.head else prop.violation
+        formula = substitute(formula, lambda atom: atom)
+        formula = _CONSTANT_ATOMS.get(formula, formula)
+        distinct = list(dict.fromkeys(atoms(formula)))
+        deformation = prop.input_set.deformation
+        body = chain(deformation, network) if deformation else network
+        terms: dict[int, Matrix] = {
+            len(body.nodes): _matrix([atom.outputs for atom in distinct], network.output_size)
+        }
+        if any(atom.inputs for atom in distinct):
+            inputs = len(deformation.nodes) if deformation else 0
+            terms[inputs] = _matrix([atom.inputs for atom in distinct], network.input_size)
+        last = Affine(terms, np.array([atom.constant for atom in distinct]))
+        positions = {atom: position for position, atom in enumerate(distinct)}
+        return cls(
+            Network(body.input_size, (*body.nodes, last)), positions, formula, prop.input_set
+        )
+
+    @cached_property
+    def clearance(self) -> Array:
+        """How far above zero a bound on each margin must lie to count as a proof.
+
+        Proofs are about real arithmetic. The clearance keeps them from contradicting a model that
+        runs in float32, where only rounding separates the margin from zero.
+        """
+        box = self.input_set
+        values = self.margins.activations(np.stack([box.anchor, box.lower, box.upper]))
+
+        def size(tensor: int, depth: int) -> Array:
+            node = self.margins.nodes[tensor - 1] if tensor and depth else None
+            if not isinstance(node, Affine):
+                return np.abs(values[tensor]).max(axis=0)
+            terms = (abs(weights) @ size(src, depth - 1) for src, weights in node.terms.items())
+            return sum(terms, np.abs(node.bias))
+
+        return RELATIVE_CLEARANCE * size(len(self.margins.nodes), 2) + np.finfo(np.float32).tiny
+
+    def still_open(self, margin_lower: Array) -> Formula:
+        """The formula without the atoms that these lower bounds on the margins rule out."""
+        closed = margin_lower > self.clearance
+        return substitute(
+            self.formula, lambda atom: FALSE if closed[self.positions[atom]] else atom
+        )
+
+    def z(self, margins: Array) -> Array:
+        """z for one vector of margins or a batch. Lower bounds on margins give one on z."""
+        return self._z_layers(margins)[..., 0]
+
+    @cached_property
+    def _z_layers(self) -> Network:
+        return self.max_layers([self.formula])
+
+    def max_layers(self, formulas: Sequence[Formula]) -> Network:
+        """A network from the margins to the z of each formula."""
+        layers = _MaxLayers(self.positions)
+        for formula in formulas:
+            layers.plan(formula)
+        return layers.build(formulas)
+
+
+def _matrix(rows: list[Terms], columns: int) -> Matrix:
+    starts = np.cumsum([0, *map(len, rows)])
+    indices = np.array([index for row in rows for index, _ in row], int)
+    values = np.array([value for row in rows for _, value in row], float)
+    return _dense_if_small(sparse.csr_array((values, indices, starts), (len(rows), columns)))
+
+
+def _dense_if_small(matrix: sparse.csr_array) -> Matrix:
+    return matrix.toarray() if matrix.shape[0] * matrix.shape[1] <= 10_000 else matrix
+
+
+class _MaxLayers:
+    """Puts connectives of equal height and similar size in one Max node. OR is -max(-margins)."""
+
+    def __init__(self, positions: dict[Atom, int]) -> None:
+        self.sizes = [len(positions)]
+        self.nodes: list[Node] = []
+        self.heights: dict[Formula, int] = dict.fromkeys(positions, 0)
+        self.levels: dict[tuple[int, int], list[Formula]] = defaultdict(list)
+        # A formula's z is sign * tensor[index].
+        self.places: dict[Formula, tuple[int, int, int]] = {
+            atom: (0, index, 1) for atom, index in positions.items()
+        }
+
+    def plan(self, formula: Formula) -> int:
+        if formula not in self.heights:
+            assert not isinstance(formula, Atom)
+            height = self.heights[formula] = 1 + max(map(self.plan, formula.parts))
+            self.levels[height, len(formula.parts).bit_length()].append(formula)
+        return self.heights[formula]
+
+    def build(self, outputs: Sequence[Formula]) -> Network:
+        for _, level in sorted(self.levels.items(), key=lambda item: item[0]):
+            signs = [1 if isinstance(formula, And) else -1 for formula in level]
+            parts = [() if isinstance(formula, Atom) else formula.parts for formula in level]
+            self._gather(
+                [(p, sign) for group, sign in zip(parts, signs, strict=True) for p in group]
+            )
+            counts = np.array([len(group) for group in parts])[:, None]
+            groups = (
+                counts.cumsum(axis=0) - counts + np.minimum(np.arange(counts.max()), counts - 1)
+            )
+            self._add(Max(len(self.nodes), groups), len(level))
+            for index, (formula, sign) in enumerate(zip(level, signs, strict=True)):
+                self.places[formula] = (len(self.nodes), index, sign)
+        self._gather([(formula, 1) for formula in outputs])
+        return Network(self.sizes[0], tuple(self.nodes))
+
+    def _gather(self, signed: list[tuple[Formula, int]]) -> None:
+        tensors, indices, signs = np.array([self.places[formula] for formula, _ in signed]).T
+        values = signs * np.array([sign for _, sign in signed], float)
+        terms = {}
+        for tensor in np.unique(tensors).tolist():
+            rows = np.flatnonzero(tensors == tensor)
+            shape = (len(signed), self.sizes[tensor])
+            selection = sparse.csr_array((values[rows], (rows, indices[rows])), shape)
+            terms[tensor] = _dense_if_small(selection)
+        self._add(Affine(terms, np.zeros(len(signed))), len(signed))
+
+    def _add(self, node: Node, size: int) -> None:
+        self.nodes.append(node)
+        self.sizes.append(size)
