@@ -1,0 +1,45 @@
+"""Labelled samples, and scikit-learn's bundled digits."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from networks.arrays import Array
+
+DIGIT_SHAPE = (1, 8, 8)
+DIGIT_CLASSES = 10
+HELD_OUT_DIGITS = 397
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """One flat input a row, and the index of its class."""
+
+    inputs: Array
+    labels: Array
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: slice | Array) -> "Dataset":
+        return Dataset(self.inputs[rows], self.labels[rows])
+
+    def split(self, held_out: int, seed: int = 0) -> tuple["Dataset", "Dataset"]:
+        """Training samples and `held_out` others, shuffled."""
+        order = np.random.default_rng(seed).permutation(len(self))
+        return self[order[held_out:]], self[order[:held_out]]
+
+    def correct(self, scores: Array) -> Array:
+        """For each sample, whether its own class scores strictly highest."""
+        own = scores[np.arange(len(self)), self.labels]
+        return (scores < own[:, None]).sum(axis=1) == scores.shape[1] - 1
+
+
+@cache
+def digits() -> tuple[Dataset, Dataset]:
+    """The 1,400 training images and the 397 held-out ones, with pixels in [0, 1]."""
+    from sklearn.datasets import load_digits  # Takes a second, which users' own data need not pay.
+
+    pixels, labels = load_digits(return_X_y=True)
+    return Dataset(pixels / 16, labels).split(HELD_OUT_DIGITS)

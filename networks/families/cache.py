@@ -1,0 +1,41 @@
+"""Files that are made once, whichever process asks first."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+# Everything that decides what a generated file holds, relative to this package's parent.
+SOURCES = (
+    "families/*.py", "attack.py", "datasets.py", "gradients.py", "network.py", "property.py",
+    "training.py", "*/writ*.py",
+)  # fmt: skip
+LIBRARIES = ("autograd", "numpy", "scikit-learn")
+
+
+@cache
+def _code_key() -> str:
+    digest = hashlib.sha256(" ".join(map(version, LIBRARIES)).encode())
+    for pattern in SOURCES:
+        for path in sorted(Path(__file__).parents[1].glob(pattern)):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def cached(name: str, write: Callable[[Path], object]) -> Path:
+    """The cache's file of that name. If it is missing, `write` makes it; it appears whole."""
+    root = Path(os.environ.get("RELUBENCH_CACHE") or user_cache_path("relubench"))
+    path = root.expanduser().absolute() / "families" / _code_key() / name
+    if not path.exists():
+        drafts = path.parent / "drafts"
+        drafts.mkdir(parents=True, exist_ok=True)
+        with FileLock(drafts / f"{name}.lock"):
+            if not path.exists():
+                write(drafts / name)
+                (drafts / name).replace(path)
+    return path

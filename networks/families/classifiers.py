@@ -1,0 +1,101 @@
+"""Classifiers of the digits, trained in the ordinary way: nothing makes them easy to verify."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from networks.datasets import DIGIT_CLASSES, DIGIT_SHAPE, digits
+from networks.families.synthetic import live_layers
+from networks.network import Network
+from networks.onnx import to_model
+
+ATTEMPTS = 5
+LEARNT = 0.85
+CONV_STEPS = 500
+
+
+def dense_classifier(width: int, depth: int, rng: np.random.Generator) -> onnx.ModelProto:
+    """Narrow, deep networks often die in training. Those start again, with every neuron live."""
+    attempts = []
+    for attempt in range(ATTEMPTS):
+        attempts.append(_train_dense(width, depth, rng, start_live=attempt > 0))
+        if attempts[-1][0] >= LEARNT:
+            break
+    return to_model(max(attempts, key=lambda attempt: attempt[0])[1])
+
+
+def _train_dense(
+    width: int, depth: int, rng: np.random.Generator, start_live: bool
+) -> tuple[float, Network]:
+    """The training accuracy, and the network."""
+    from sklearn.neural_network import MLPClassifier  # Slow to import; other families do without.
+
+    training, _ = digits()
+    inputs = training.inputs.astype(np.float32)
+    hidden = [width] * depth
+    epochs = int(np.clip(3200 / width, 10, 200))  # Wide networks fit in fewer, smaller steps.
+    model = MLPClassifier(
+        hidden,
+        batch_size=100,
+        learning_rate_init=min(0.01, 0.04 / width**0.5),
+        max_iter=1,
+        n_iter_no_change=epochs,
+        random_state=rng.integers(2**31),
+        warm_start=True,
+    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Stochastic Optimizer: Maximum iterations")
+        warnings.filterwarnings("error", "Training interrupted")  # Never cache half a training.
+        try:
+            model.fit(inputs, training.labels)
+            if start_live:
+                start = live_layers([inputs.shape[1], *hidden, DIGIT_CLASSES], inputs, rng, mean=2)
+                model.coefs_ = [weights.T.astype(np.float32) for weights, _ in start]
+                model.intercepts_ = [bias.astype(np.float32) for _, bias in start]
+            model.set_params(max_iter=epochs - 1).fit(inputs, training.labels)
+        except UserWarning as interruption:
+            raise KeyboardInterrupt from interruption
+    layers = [(w.T, bias) for w, bias in zip(model.coefs_, model.intercepts_, strict=True)]
+    return model.score(inputs, training.labels), Network.from_layers(layers)
+
+
+def conv_classifier(width: int, depth: int, rng: np.random.Generator) -> onnx.ModelProto:
+    from networks.training import Trainer, random_batch  # As slow to import.
+
+    training, _ = digits()
+    trainer = Trainer(untrained_conv(width, depth, rng))
+    trainer.fit(lambda _: random_batch(training, rng), CONV_STEPS, min(0.02, 0.03 / width**0.5))
+    return trainer.model()
+
+
+def untrained_conv(width: int, depth: int, rng: np.random.Generator) -> onnx.ModelProto:
+    """`depth` 3 x 3 convolutions of `width` channels, 2 x 2 pooling after the first, then dense."""
+    nodes: list[onnx.NodeProto] = []
+    stored: list[onnx.TensorProto] = []
+
+    def append(operator: str, shape: tuple[int, ...] = (), **attributes: Any) -> None:
+        name = f"{operator}_{len(nodes)}"
+        operands = [nodes[-1].output[0] if nodes else "X"]
+        if shape:
+            weights = rng.normal(0, np.sqrt(1 / np.prod(shape[1:])), shape)
+            for role, value in (("weights", weights), ("bias", np.full(shape[0], 0.5))):
+                operands.append(f"{name}_{role}")
+                stored.append(numpy_helper.from_array(value.astype(np.float32), operands[-1]))
+        nodes.append(helper.make_node(operator, operands, [name], **attributes))
+
+    append("Conv", (width, 1, 3, 3), kernel_shape=[3, 3])
+    append("Relu")
+    append("MaxPool", kernel_shape=[2, 2], strides=[2, 2])
+    for _ in range(depth - 1):
+        append("Conv", (width, width, 3, 3), kernel_shape=[3, 3], pads=[1, 1, 1, 1])
+        append("Relu")
+    append("Flatten")
+    append("Gemm", (DIGIT_CLASSES, width * 9), transB=1)
+    nodes[-1].output[0] = "Y"
+    source = helper.make_tensor_value_info("X", onnx.TensorProto.FLOAT, (1, *DIGIT_SHAPE))
+    result = helper.make_tensor_value_info("Y", onnx.TensorProto.FLOAT, (1, DIGIT_CLASSES))
+    graph = helper.make_graph(nodes, "conv", [source], [result], stored)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=7)
