@@ -31,7 +31,7 @@ class Max:
 
 
 Node: TypeAlias = Affine | Relu | Max
-Head: TypeAlias = Literal["softmax", "sigmoid"]
+Head: TypeAlias = Literal["softmax", "log_softmax", "sigmoid"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,102 @@
+"""A Network as an ONNX model."""
+
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import DTypeLike
+from onnx import helper, numpy_helper
+from scipy import sparse
+
+from networks.arrays import Array, Matrix, dense
+from networks.files import write_bytes
+from networks.network import Affine, Max, Network, Node, Relu
+
+OPSET, IR_VERSION = 13, 8
+HEAD_OPERATORS = {"softmax": "Softmax", "log_softmax": "LogSoftmax", "sigmoid": "Sigmoid"}
+# Every verifier reads Gemm, so sparse weights are written as one while that stays this small.
+MAX_DENSIFIED = 2**22
+
+
+def write_onnx(network: Network, path: str | Path) -> None:
+    """Write the network's nodes and head as a float32 model."""
+    write_bytes(path, to_model(network).SerializeToString(deterministic=True))
+
+
+def to_model(network: Network, dtype: DTypeLike = np.float32) -> onnx.ModelProto:
+    """A model from input `X` of shape (1, inputs) to output `Y` of shape (1, outputs)."""
+    writer = _Writer(np.dtype(dtype))
+    names = ["X"]
+    for node in network.nodes:
+        names.append(writer.node(node, names, network.input_size))
+    if network.head or not network.nodes:
+        writer.emit(HEAD_OPERATORS[network.head] if network.head else "Identity", names[-1])
+    writer.graph.node[-1].output[0] = "Y"
+    element = helper.np_dtype_to_tensor_dtype(writer.dtype)
+    writer.graph.input.append(helper.make_tensor_value_info("X", element, [1, network.input_size]))
+    writer.graph.output.append(
+        helper.make_tensor_value_info("Y", element, [1, network.output_size])
+    )
+    return helper.make_model(
+        writer.graph,
+        producer_name="relubench",
+        ir_version=IR_VERSION,
+        opset_imports=[helper.make_opsetid("", OPSET)],
+    )
+
+
+class _Writer:
+    def __init__(self, dtype: np.dtype) -> None:
+        self.dtype = dtype
+        self.graph = onnx.GraphProto(name="network")
+
+    def emit(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        name = f"{operator.lower()}_{len(self.graph.node)}"
+        self.graph.node.append(helper.make_node(operator, inputs, [name], name, **attributes))
+        return name
+
+    def constant(self, values: Array, dtype: DTypeLike | None = None) -> str:
+        name = f"constant_{len(self.graph.initializer)}"
+        tensor = numpy_helper.from_array(np.asarray(values, dtype or self.dtype), name)
+        self.graph.initializer.append(tensor)
+        return name
+
+    def gather(self, source: str, indices: Array) -> str:
+        return self.emit("Gather", source, self.constant(indices, np.int64), axis=1)
+
+    def node(self, node: Node, names: list[str], input_size: int) -> str:
+        match node:
+            case Relu():
+                return self.emit("Relu", names[node.source])
+            case Max():
+                groups = self.gather(names[node.source], node.groups)
+                return self.emit("ReduceMax", groups, axes=[2], keepdims=0)
+            case Affine():
+                terms = node.terms or {0: sparse.csr_array((node.bias.size, input_size))}
+                biases = [node.bias] + [np.zeros_like(node.bias)] * (len(terms) - 1)
+                products = [
+                    self.product(names[source], weights, bias)
+                    for (source, weights), bias in zip(terms.items(), biases, strict=True)
+                ]
+                return reduce(lambda total, term: self.emit("Add", total, term), products)
+
+    def product(self, source: str, weights: Matrix, bias: Array) -> str:
+        if isinstance(weights, np.ndarray) or np.prod(weights.shape) <= MAX_DENSIFIED:
+            operands = self.constant(dense(weights)), self.constant(bias)
+            return self.emit("Gemm", source, *operands, alpha=1.0, beta=1.0, transB=1)
+        columns, values = _padded_rows(weights)
+        products = self.emit("Mul", self.gather(source, columns), self.constant(values))
+        last_axis = self.constant(np.array([2]), np.int64)
+        sums = self.emit("ReduceSum", products, last_axis, keepdims=0)
+        return self.emit("Add", sums, self.constant(bias))
+
+
+def _padded_rows(weights: sparse.csr_array) -> tuple[Array, Array]:
+    """Each row's columns and values, padded with zeros to the length of the longest."""
+    lengths = np.diff(weights.indptr)
+    used = np.arange(max(1, lengths.max())) < lengths[:, None]
+    columns, values = np.zeros(used.shape, int), np.zeros(used.shape)
+    columns[used], values[used] = weights.indices, weights.data
+    return columns, values

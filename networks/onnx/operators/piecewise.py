@@ -1,0 +1,93 @@
+"""Operators with kinks, lowered to one ReLU a kink or to a maximum."""
+
+from functools import partial, reduce
+
+import numpy as np
+
+from networks.arrays import Array
+from networks.onnx.builder import Builder
+from networks.onnx.operators.call import Call, Lowering
+from networks.onnx.operators.linear import reduction_groups
+from networks.onnx.values import Linear, positions
+
+UNBOUNDED = float(np.finfo(np.float32).max)  # how exporters write "no limit"
+FAR = 1e4
+
+
+def _kinked(build: Builder, value: Linear, slope: Array | float) -> Linear:
+    """x where it is positive and slope * x elsewhere."""
+    value = build.settle(value)
+    return build.add(build.scale(value, slope), build.scale(build.relu(value), 1 - slope))
+
+
+def _limit(build: Builder, value: Linear, bound: Array, sign: int) -> Linear:
+    """max(value, bound) for sign 1, and min(value, bound) for sign -1."""
+    floor = np.maximum(sign * bound, -UNBOUNDED)
+    if (floor == -UNBOUNDED).all():
+        return build.broadcast(value, np.broadcast_shapes(value.shape, floor.shape))
+    value = build.scale(value, sign)
+    if (floor > -FAR).all():
+        raised = build.add(floor, build.relu(build.add(value, -floor)))
+    else:  # adding and then subtracting a distant floor would round the value away
+        value = build.share(value)
+        raised = build.add(value, build.relu(build.add(floor, build.scale(value, -1))))
+    return build.scale(raised, sign)
+
+
+def _clamp(build: Builder, value: Linear, low: Array, high: Array) -> Linear:
+    return _limit(build, _limit(build, value, low, 1), high, -1)
+
+
+def _clip(call: Call) -> Linear:
+    low, high = call.weights(1, "min", -np.inf), call.weights(2, "max", np.inf)
+    return _clamp(call.build, call.data, low.reshape(()), high.reshape(()))
+
+
+def _hard_sigmoid(call: Call) -> Linear:
+    slope, shift = call.weights(1, "alpha", np.float32(0.2)), call.weights(1, "beta", 0.5)
+    line = call.build.add(call.build.scale(call.data, slope), shift)
+    return _clamp(call.build, line, np.zeros(()), np.ones(()))
+
+
+def _extreme(build: Builder, value: Linear, groups: Array, sign: int) -> Linear:
+    return build.scale(build.maximum(build.scale(value, sign), groups), sign)
+
+
+def _elementwise_extreme(call: Call, sign: int) -> Linear:
+    build = call.build
+    variables = [value for value in call.inputs if isinstance(value, Linear)]
+    shape = np.broadcast_shapes(*(value.shape for value in variables))
+    stacked = build.concatenate([build.broadcast(value, shape) for value in variables])
+    groups = np.moveaxis(positions((len(variables), *shape)), 0, -1)
+    constants = [value.astype(float) for value in call.inputs if isinstance(value, np.ndarray)]
+    return reduce(
+        lambda value, bound: _limit(build, value, bound, sign),
+        constants,
+        _extreme(build, stacked, groups, sign),
+    )
+
+
+def _reduced_extreme(call: Call, sign: int) -> Linear:
+    return _extreme(call.build, call.data, reduction_groups(call), sign)
+
+
+def _reduce_l1(call: Call) -> Linear:
+    return call.build.combine(_kinked(call.build, call.data, -1), reduction_groups(call), 1.0)
+
+
+OPERATORS: dict[str, Lowering] = {
+    "Abs": lambda call: _kinked(call.build, call.data, -1),
+    "Clip": _clip,
+    "GlobalMaxPool": partial(_reduced_extreme, sign=1),
+    "HardSigmoid": _hard_sigmoid,
+    "LeakyRelu": lambda call: _kinked(
+        call.build, call.data, call.weights(1, "alpha", np.float32(0.01))
+    ),
+    "Max": partial(_elementwise_extreme, sign=1),
+    "Min": partial(_elementwise_extreme, sign=-1),
+    "PRelu": lambda call: _kinked(call.build, call.data, call.weights(1)),
+    "ReduceL1": _reduce_l1,
+    "ReduceMax": partial(_reduced_extreme, sign=1),
+    "ReduceMin": partial(_reduced_extreme, sign=-1),
+    "Relu": lambda call: call.build.relu(call.data),
+}

@@ -1,0 +1,62 @@
+"""Running a model in onnxruntime, the judge of every witness."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from networks.arrays import Array
+from networks.network import Network
+from networks.onnx.export import to_model
+
+FLOAT_TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64}
+FATAL_ONLY = 4
+
+
+class Runtime:
+    """The user's own model, or a float64 export of a network that came from no file."""
+
+    def __init__(self, network: Network) -> None:
+        self._session = _session(network.onnx or to_model(network, np.float64).SerializeToString())
+        inputs = self._session.get_inputs()
+        self.dtype = np.dtype(FLOAT_TYPES[inputs[0].type])
+        self._shapes = {
+            tensor.name: [length if isinstance(length, int) else 1 for length in tensor.shape]
+            for tensor in inputs
+        }
+        self._starts = np.cumsum([math.prod(shape) for shape in self._shapes.values()])[:-1]
+        self._scores = [
+            tensor.name
+            for tensor in self._session.get_outputs()
+            if tensor.type in FLOAT_TYPES or tensor.type.startswith("seq(map")
+        ]
+
+    def __call__(self, inputs: ArrayLike) -> Array:
+        """The flat outputs, after any head, for one flat input rounded to `dtype`."""
+        pieces = np.split(np.asarray(inputs, self.dtype).ravel(), self._starts)
+        feed = {
+            name: piece.reshape(shape)
+            for (name, shape), piece in zip(self._shapes.items(), pieces, strict=True)
+        }
+        outputs = self._session.run(self._scores, feed)
+        return np.concatenate([_flat(output) for output in outputs], dtype=float)
+
+
+def _flat(output: Array | list[dict]) -> Array:
+    if isinstance(output, list):  # scikit-learn's ZipMap gives {class: probability} for each row
+        return np.array([score for row in output for score in row.values()])
+    return output.ravel()
+
+
+@lru_cache(maxsize=2)
+def _session(model: bytes) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = FATAL_ONLY
+    return onnxruntime.InferenceSession(
+        model, options, providers=["CPUExecutionProvider"], enable_fallback=False
+    )

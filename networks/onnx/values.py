@@ -1,0 +1,94 @@
+"""What an ONNX tensor is while a graph is lowered: a constant, or a function of the input."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from networks.arrays import Array, Matrix
+from networks.network import Head
+from networks.onnx.limits import check_neurons, check_size
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """An affine function of network tensors that is not yet a node. `bias` carries the shape."""
+
+    terms: dict[int, Matrix]
+    bias: Array
+
+    @classmethod
+    def of(cls, tensor: int, shape: tuple[int, ...]) -> "Linear":
+        check_neurons(shape)
+        bias = np.zeros(shape)
+        return cls({tensor: sparse.eye_array(bias.size, format="csr")}, bias)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.bias.shape
+
+    @property
+    def size(self) -> int:
+        return self.bias.size
+
+    @property
+    def weight_count(self) -> int:
+        return sum(weights.size for weights in self.terms.values())
+
+    def reshape(self, shape: tuple[int, ...]) -> "Linear":
+        return Linear(self.terms, self.bias.reshape(shape))
+
+    def selection(self) -> tuple[int, Array] | None:
+        """The tensor and the indices into it, if this only picks out entries of one tensor."""
+        if len(self.terms) != 1 or self.bias.any():
+            return None
+        [(tensor, weights)] = self.terms.items()
+        return (tensor, weights.indices) if _selects(weights) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Headed:
+    """`head` applied to `logits` by the node that `origin` names."""
+
+    head: Head
+    logits: Linear
+    origin: str
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.logits.shape
+
+
+Value: TypeAlias = Array | Linear | Headed
+
+
+def as_linear(value: Array | Linear) -> Linear:
+    return value if isinstance(value, Linear) else Linear({}, np.asarray(value, float))
+
+
+def positions(shape: tuple[int, ...]) -> Array:
+    """The flat index of each entry. Pushed through a shape operator, it shows what goes where."""
+    check_neurons(shape)
+    return np.arange(np.prod(shape, dtype=int), dtype=np.int32).reshape(shape)
+
+
+def weighted_sums(columns: Array, weights: Array | float, width: int) -> sparse.csr_array:
+    """The matrix whose rows add `weights * x[columns]` along the last axis; -1 means padding."""
+    shape = np.broadcast_shapes(columns.shape, np.shape(weights))
+    check_neurons(shape[:-1])
+    check_size(shape)
+    used = (columns >= 0) & (np.asarray(weights) != 0)
+    starts = np.append(0, np.cumsum(used.sum(axis=-1))).astype(np.int32)
+    values, indices = (np.broadcast_to(array, shape)[used] for array in (weights, columns))
+    return sparse.csr_array((values, indices, starts), (len(starts) - 1, width), float)
+
+
+def is_identity(weights: Matrix) -> bool:
+    return _selects(weights) and np.array_equal(weights.indices, np.arange(weights.shape[1]))  # type: ignore[union-attr]
+
+
+def _selects(weights: Matrix) -> bool:
+    if isinstance(weights, np.ndarray) or weights.size != weights.shape[0]:
+        return False
+    return bool((np.diff(weights.indptr) == 1).all() and (weights.data == 1).all())
