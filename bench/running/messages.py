@@ -1,0 +1,56 @@
+"""What passes between the harness and a worker."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+BAD_INPUT = "input"
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The same for all of a run's tasks. `versions` holds the solvers to load beforehand."""
+
+    code: str
+    versions: dict[str, str] = field(default_factory=dict)
+    memory_mb: float | None = None
+    jobs: int = 1
+    idle_seconds: float | None = None  # After which a worker ends of its own accord.
+
+
+@dataclass(frozen=True)
+class Task:
+    """A call of `module:function`, with a `Meter` and then the arguments.
+
+    The function goes by name so that the harness need not import what jobs import.
+    """
+
+    function: str
+    arguments: tuple[Any, ...]
+    setup: Setup
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    peak_memory_mb: float = 0.0
+
+    def __add__(self, later: "Usage") -> "Usage":
+        return Usage(
+            self.seconds + later.seconds,
+            self.cpu_seconds + later.cpu_seconds,
+            max(self.peak_memory_mb, later.peak_memory_mb),
+        )
+
+
+@dataclass(frozen=True)
+class Report:
+    """A task's value, or else its `failure`: timeout, memout or error, in `phase`."""
+
+    machine: str
+    value: Any = None
+    failure: str | None = None
+    phase: str | None = None
+    reason: str = ""
+    usage: Usage = Usage()
+    memory_limit_mb: float | None = None

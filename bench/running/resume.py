@@ -1,0 +1,114 @@
+"""Which of a folder's records a run may keep."""
+
+import subprocess
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from bench.records import Record
+from bench.running.jobs import Job, slot_of, solver_version
+from bench.running.messages import Setup
+from bench.store import RECORDS, SUPERSEDED, Store
+from networks.errors import InputError
+
+PUBLISHED = "PUBLISHED"
+FAILED = ("error", "memout")
+EXPECTATIONS = ("expected", "expected_optimum")
+
+
+def refuse_published(folder: Path) -> None:
+    if (folder / PUBLISHED).exists() or _is_tracked(folder / RECORDS):
+        raise InputError(
+            f"{folder} holds published results, which no run changes; choose another --out"
+        )
+
+
+def _is_tracked(path: Path) -> bool:
+    with suppress(FileNotFoundError):  # No git, or no such folder yet.
+        command = ["git", "ls-files", "--error-unmatch", path.name]
+        return (
+            path.exists()
+            and not subprocess.run(command, cwd=path.parent, capture_output=True).returncode
+        )
+    return False
+
+
+class Reuse:
+    """With `mix`, records from other code, solver versions and machines count as done."""
+
+    def __init__(
+        self,
+        jobs: Iterable[Job],
+        setup: Setup,
+        accepts_machine: Callable[[str], bool],
+        mix: bool = False,
+        retry: bool = False,
+    ) -> None:
+        self.jobs = {job.key: job for job in jobs}
+        self.slots = {job.slot for job in self.jobs.values()}
+        configurations = {job.configuration.solver: job.configuration for job in self.jobs.values()}
+        self.versions = {name: solver_version(c, setup) for name, c in configurations.items()}
+        self.code, self.accepts_machine, self.mix, self.retry = (
+            setup.code,
+            accepts_machine,
+            mix,
+            retry,
+        )
+
+    def difference(self, record: Record) -> str | None:
+        """How the record's set-up differs from this run's."""
+        if record.code != self.code:
+            return f"other code ({record.code}, now {self.code})"
+        version = self.versions.get(record.solver, record.solver_version)
+        if record.solver_version != version:
+            return f"another version of {record.solver} ({record.solver_version}, now {version})"
+        is_measured = record.verdict != "skipped" and record.machine != "unknown"
+        if is_measured and not self.accepts_machine(record.machine):
+            return f"another machine ({record.machine})"
+        return None
+
+    def objection(self, record: Record) -> str | None:
+        """Why the record cannot stay, if it cannot."""
+        if record.key not in self.jobs:
+            if slot_of(record) in self.slots:
+                return "other files, limits or commands under the same name"
+        elif self.retry and record.verdict in FAILED:
+            return "jobs that failed"
+        return None if self.mix else self.difference(record)
+
+    def returning(self, store: Store) -> dict[str, Record]:
+        """Records that were set aside, and that fit this run."""
+        wanted = (r for r in store.superseded() if r.key in self.jobs and r.verdict not in FAILED)
+        return {record.key: record for record in wanted if not self.difference(record)}
+
+    def apply(self, store: Store) -> list[str]:
+        """Set aside what cannot stay, take back what fits again, and say what was done."""
+        objections = {key: self.objection(record) for key, record in store.records.items()}
+        aside = [store.records[key] for key, cause in objections.items() if cause]
+        fitting = self.returning(store)
+        store.supersede(aside)
+        back = [record for key, record in fitting.items() if key not in store.records]
+        store.add(*back, *self._with_new_expectations(store.records | {r.key: r for r in back}))
+        moved = Counter(filter(None, objections.values()))
+        mixed = Counter(filter(None, map(self.difference, store.records.values())))
+        return [
+            *(f"moved {n} records from {cause} to {SUPERSEDED}" for cause, n in moved.items()),
+            *(f"mixing in {n} records from {cause}" for cause, n in mixed.items()),
+            *([f"took {len(back)} records back from {SUPERSEDED}"] if back else []),
+        ]
+
+    def _with_new_expectations(self, records: dict[str, Record]) -> list[Record]:
+        """A corrected known answer changes no measurement, so it costs no rerun."""
+        updated = []
+        for key in records.keys() & self.jobs.keys():
+            facts = self.jobs[key].facts
+            changes = {
+                name: facts[name]
+                for name in EXPECTATIONS
+                if name in facts and facts[name] != getattr(records[key], name)
+            }
+            if changes:
+                updated.append(replace(records[key], **changes))
+        return updated

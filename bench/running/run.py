@@ -1,0 +1,124 @@
+"""A whole run: from a suite to a folder of records."""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.records import Record
+from bench.running import environment
+from bench.running.checks import check_solvers
+from bench.running.evidence import save_models
+from bench.running.jobs import plan
+from bench.running.messages import Setup
+from bench.running.pools import DaskPool, LocalPool, Pool
+from bench.running.progress import Display, say
+from bench.running.resume import Reuse, refuse_published
+from bench.running.schedule import Dispatcher, Schedule
+from bench.store import open_store
+from bench.suites.suite import Configuration, Instance, Suite, default_profile
+from bench.verify.options import Options
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to run. `jobs` defaults to the cores available; see docs/running.md for the rest."""
+
+    jobs: int | None = None
+    scheduler: str | None = None
+    mix: bool = False
+    retry: bool = False
+    quiet: bool = False
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A record for each planned job, and a line for each wrong verdict or disagreement."""
+
+    records: list[Record]
+    conflicts: list[str]
+
+
+def run_suite(suite: Suite, folder: Path | str, settings: Settings | None = None) -> Finished:
+    """Run the suite's jobs that the folder does not hold yet."""
+    folder, settings = Path(folder), settings or Settings()
+    refuse_published(folder)
+    jobs = plan(suite)
+    setup = make_setup(suite, settings)
+    with closing(_open_pool(setup, settings)) as pool, open_store(folder) as store:
+        reuse = Reuse(jobs, setup, pool.accepts, settings.mix, settings.retry)
+        for notice in reuse.apply(store):
+            say(f"warning: {notice}", "yellow")
+        _copy_source(suite, folder)
+        dispatcher = Dispatcher(pool, setup)
+        with Display(suite.name, len(reuse.jobs), settings.quiet) as display:
+            Schedule(suite, dispatcher, store, display.add).run(jobs)
+        records = [store.records[key] for key in reuse.jobs]
+        _warn_of_hardware(records)
+        conflicts = save_models(list(store.records.values()), reuse.jobs, dispatcher, folder)
+    return Finished(records, conflicts)
+
+
+def run_instances(
+    instances: Sequence[Instance],
+    options: Options,
+    folder: Path | str,
+    *,
+    name: str = "instances",
+    memory_mb: float | None = None,
+    settings: Settings | None = None,
+) -> list[Record]:
+    """Verify instances that were built in code, and return a record for each, in order.
+
+        file = File.at("net.onnx")                     # bench.suites.files
+        instances = [Instance("image-0", file, prop)]  # bench.suites.suite; names must differ
+        [record] = run_instances(instances, Options(timeout=10), "out")
+        if record.verdict == "sat":                    # bench.running.witnesses
+            inputs = read_witness("out", record.key)["inputs"]
+
+    Each gets one core and `options.timeout`; `options.jobs` of them run at once unless `settings`
+    is given. `Instance.facts` adds fields to a record, such as `radius`. What the folder already
+    holds for the same name, network, property and options is reused, witnesses included, so
+    calling this again resumes, or extends the run.
+    """
+    configuration = Configuration(
+        options.solver,
+        options.formulation,
+        options.strategy,
+        options.profile or default_profile(options.strategy),
+        tuple(sorted(options.parameters.items())),
+        options.seed,
+        options.permutation,
+    )
+    suite = Suite(name, [configuration], options.timeout, list(instances), memory_mb=memory_mb)
+    return run_suite(suite, folder, settings or Settings(jobs=options.jobs)).records
+
+
+def make_setup(suite: Suite, settings: Settings) -> Setup:
+    versions = check_solvers(suite.configurations, is_local=not settings.scheduler)
+    return Setup(
+        environment.code(), versions, suite.memory_mb, settings.jobs or environment.cores()
+    )
+
+
+def _open_pool(setup: Setup, settings: Settings) -> Pool:
+    if settings.scheduler:
+        return DaskPool(settings.scheduler)
+    if not settings.quiet:
+        for warning in environment.load_warnings(setup.jobs):
+            say(f"warning: {warning}", "yellow")
+    return LocalPool(setup.jobs)
+
+
+def _copy_source(suite: Suite, folder: Path) -> None:
+    if suite.source:
+        with suppress(shutil.SameFileError):
+            shutil.copyfile(suite.source, folder / f"suite-copy{suite.source.suffix}")
+
+
+def _warn_of_hardware(records: list[Record]) -> None:
+    machines = {record.machine for record in records if record.verdict != "skipped"}
+    kinds = sorted(set(map(environment.hardware, machines)) - {""})
+    if len(kinds) > 1:
+        say(f"warning: times come from unlike machines: {'; '.join(kinds)}", "yellow")

@@ -1,0 +1,164 @@
+"""A worker's outer process: imports once, forks a child for the tasks, and enforces limits.
+
+It runs no task itself, so it can always act: on a limit, or when the harness has gone.
+"""
+
+import importlib
+import signal
+import sys
+import time
+from contextlib import suppress
+from dataclasses import replace
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from bench.running import environment
+from bench.running.child import Child, adopt_orphans
+from bench.running.messages import Report, Setup, Task, Usage
+from networks.errors import InputError
+
+GRACE_SECONDS = 0.5  # Lets a solver that stopped itself on time report its bound.
+UNTIMED_SECONDS = 3600  # For what no job is charged: reading files, training, root bounds.
+POLL_SECONDS = 0.02
+KEPT_SHARE = 0.25  # A child that keeps more of the memory limit between tasks is replaced.
+
+
+class Watch:
+    """One task, from its start until it ends or breaks a limit."""
+
+    def __init__(self, child: Child, memory_mb: float) -> None:
+        self.child, self.memory_mb = child, memory_mb
+        self.deadline = time.monotonic() + UNTIMED_SECONDS
+        self.started: float | None = None
+        self.cpu_before = self.peak = 0.0
+        self.external = False
+        self.usage = Usage()
+
+    def until_end(self, harness: Connection) -> tuple[str, Any]:
+        while True:
+            ready = wait([harness, self.child.connection], POLL_SECONDS)
+            if harness in ready:  # It sends nothing during a task, so it has gone.
+                raise EOFError
+            if ending := self._receive() if ready else self._check():
+                self._stop_from_outside()
+                if ending[0] == "crash":
+                    return "error", self.child.cause_of_death()
+                if ending[0] == "done" and self.usage.peak_memory_mb > self.memory_mb:
+                    return self._memout()
+                return ending
+
+    def _receive(self) -> tuple[str, Any] | None:
+        try:
+            kind, content = self.child.connection.recv()
+        except (EOFError, OSError):
+            return "crash", None
+        if kind == "start":
+            self.started, seconds, self.cpu_before, self.external = content
+            self.deadline, self.peak = content[0] + seconds + GRACE_SECONDS, 0.0
+        elif kind == "stop":
+            self.usage = content + Usage(peak_memory_mb=self.peak)
+            self.started, self.deadline = None, time.monotonic() + UNTIMED_SECONDS
+        else:
+            return kind, content
+        return None
+
+    def _check(self) -> tuple[str, Any] | None:
+        if self.child.has_ended():  # Something that it forked may hold the pipe open.
+            return None if self.child.connection.poll() else ("crash", None)
+        self.peak = max(self.peak, self.child.memory_mb(own=not self.external))
+        if self.peak > self.memory_mb:
+            return self._memout()
+        if time.monotonic() < self.deadline:
+            return None
+        if self.started is None:
+            return "error", f"spent over {UNTIMED_SECONDS} s outside the timed part"
+        return "timeout", "killed at the time limit"
+
+    def _memout(self) -> tuple[str, str]:
+        return "memout", f"over the memory limit of {self.memory_mb:.0f} MB"
+
+    def _stop_from_outside(self) -> None:
+        if self.started is not None:
+            seconds = time.monotonic() - self.started
+            cpu = max(0.0, self.child.cpu_seconds() - self.cpu_before)
+            self.usage = Usage(seconds, cpu, self.peak)
+
+
+class Supervisor:
+    def __init__(self, harness: Connection, scratch: Path) -> None:
+        self.harness, self.scratch = harness, scratch
+        self.child: Child | None = None
+        self.setup: Setup | None = None
+        self.memory_mb = self.kept_mb = 0.0
+
+    def answer(self, task: Task) -> Report | Exception:
+        try:
+            if task.setup != self.setup:
+                self._set_up(task.setup)
+            return self._run(task)
+        except (InputError, OSError) as error:
+            return error
+
+    def _set_up(self, setup: Setup) -> None:
+        self.retire()
+        code = environment.code()
+        # Importing takes seconds, and the harness may be killed meanwhile.
+        signal.signal(signal.SIGALRM, lambda *_: self.harness.poll() and _leave())
+        signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
+        try:
+            versions = importlib.import_module("bench.running.tasks").preload(setup.versions)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        found = {"relubench": code, **versions}
+        for name, wanted in {"relubench": setup.code, **setup.versions}.items():
+            if found[name] != wanted:
+                raise InputError(f"a worker has {name} {found[name]}, but the run has {wanted}")
+        self.memory_mb = setup.memory_mb or environment.default_memory_mb(setup.jobs)
+        own_mb = psutil.Process().memory_info().rss / environment.MEGABYTE
+        self.kept_mb = own_mb + KEPT_SHARE * min(self.memory_mb, 1000)
+        self.setup = setup
+
+    def _run(self, task: Task) -> Report:
+        if self.child and self.child.has_ended():
+            self.retire()
+        child = self.child = self.child or Child(self.scratch, self.harness)
+        child.phase.set("")
+        child.connection.send(task)
+        watch = Watch(child, self.memory_mb)
+        kind, content = watch.until_end(self.harness)
+        report = Report(environment.machine(), usage=watch.usage, memory_limit_mb=self.memory_mb)
+        phase = child.phase.get()
+        if kind != "done" or watch.external or child.memory_mb() > self.kept_mb:
+            self.retire()
+        if kind == "fatal":
+            raise content
+        if kind == "done":
+            return replace(report, value=content)
+        return replace(report, failure=kind, phase=phase, reason=content)
+
+    def retire(self) -> None:
+        if self.child:
+            self.child.kill()
+            self.child = None
+
+
+def _leave(*_: object) -> None:
+    sys.exit(1)
+
+
+def main() -> None:
+    harness = Connection(int(sys.argv[1]))
+    supervisor = Supervisor(harness, Path(sys.argv[2]))
+    adopt_orphans()
+    signal.signal(signal.SIGTERM, _leave)
+    try:
+        with suppress(EOFError, ConnectionError):
+            while harness.poll(supervisor.setup.idle_seconds if supervisor.setup else None):
+                harness.send(supervisor.answer(harness.recv()))
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        supervisor.retire()

@@ -1,0 +1,193 @@
+"""What workers do. A job's task returns fields of its record, and its witness under `witness`."""
+
+import functools
+import importlib
+import pickle
+import pkgutil
+import tempfile
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from encoders.encode import encode
+from encoders.relaxation import root_bound
+
+from bench.running.meter import Meter
+from bench.solvers import get_solver
+from bench.solvers.protocol import Request, Status
+from bench.suites.files import File
+from bench.suites.suite import Configuration, Instance
+from bench.verify import single_model, strategies
+from bench.verify.clock import Clock
+from bench.verify.options import Options
+from bench.verify.outcome import Outcome
+from encoders.files import read_milp, write_milp
+from encoders.milp import Milp
+from networks import families
+from networks.network import Network
+from networks.onnx import Runtime, read_onnx
+from networks.property import Property
+from networks.vnnlib import read_vnnlib
+
+Fields = dict[str, Any]
+MODEL_VERDICTS = {
+    Status.OPTIMAL: "optimal",
+    Status.INFEASIBLE: "infeasible",
+    Status.TIME_LIMIT: "timeout",
+    Status.ERROR: "error",
+}
+
+
+def preload(solvers: Iterable[str]) -> dict[str, str]:
+    """Import all that a job might, so that none is charged for it. Returns solvers' versions."""
+    for package in ("encoders", "bench.verify"):
+        for module in pkgutil.walk_packages(
+            importlib.import_module(package).__path__, f"{package}."
+        ):
+            importlib.import_module(module.name)
+    return {name: get_solver(name).version() for name in solvers}
+
+
+def generate(meter: Meter, specs: list[families.Spec], packed: bool) -> list[Instance]:
+    meter.phase.set("generation")
+    instances = []
+    for spec in specs:
+        made = families.generate(spec)
+        names = ("expected", "needs_proof", "radius", "accuracy")
+        facts = {name: getattr(made, name) for name in names}
+        files = File.at(made.network_path), File.at(made.property_path)
+        instances.append(Instance(spec.name, *files, facts=facts))
+    return [instance.packed() for instance in instances] if packed else instances
+
+
+def prepare(meter: Meter, instance: Instance, options: Options, with_root: bool) -> Fields:
+    """Bounds and encoding, which all of an instance's jobs with one formulation share."""
+    network, property = read(meter, instance)
+    with meter.timed(options.timeout, "bounds"):
+        prepared = single_model.prepare(network, property, options)
+    fields = network_fields(network) | {"phase_seconds": prepared.seconds}
+    if prepared.milp is not None:
+        fields |= _model_fields(meter, prepared.milp, with_root)
+    # As bytes, it passes through the harness without being rebuilt there.
+    return fields | {"prepared": pickle.dumps(prepared, pickle.HIGHEST_PROTOCOL)}
+
+
+def decide(meter: Meter, pickled: bytes, options: Options, seconds_left: float) -> Fields:
+    _warm_up(meter)
+    prepared = pickle.loads(pickled)
+    with meter.timed(seconds_left, "solver"):
+        outcome = single_model.decide(prepared, options)
+    return _outcome_fields(outcome)
+
+
+def verify(meter: Meter, instance: Instance, options: Options) -> Fields:
+    network, property = read(meter, instance)
+    with meter.timed(options.timeout, "attack"):
+        outcome = strategies.verify(network, property, options)
+    return network_fields(network) | _outcome_fields(outcome)
+
+
+def solve_model(
+    meter: Meter, file: File, configuration: Configuration, seconds: float, with_root: bool
+) -> Fields:
+    meter.phase.set("reading")
+    milp, solver = _model(file), get_solver(configuration.solver)
+    permuted = milp.permuted(configuration.permutation)
+    request = Request(
+        seconds=seconds,
+        seed=configuration.seed,
+        profile=configuration.profile,
+        parameters=dict(configuration.parameters),
+    )
+    with meter.timed(seconds, "solver"):
+        solution = solver.solve(permuted, request)
+    return _model_fields(meter, milp, with_root) | {
+        "verdict": MODEL_VERDICTS.get(solution.status, "unknown"),
+        "phase": "solver",
+        "reason": solution.message or solution.status.replace("_", " "),
+        "bound": solution.bound,
+        "best": solution.objective,
+        "phase_seconds": {"loading": solution.load_seconds, "solver": solution.solve_seconds},
+        "nodes": solution.nodes,
+        "lp_iterations": solution.lp_iterations,
+        "trace": solution.trace,
+    }
+
+
+def export(meter: Meter, instance: Instance, formulation: str, permutation: int) -> bytes:
+    """The MPS file of the model that a job's solver was given."""
+    if instance.property is None:
+        milp = _model(instance.file)
+    else:
+        milp = encode(*read(meter, instance), formulation).milp
+    with tempfile.TemporaryDirectory() as folder:
+        write_milp(milp.permuted(permutation), Path(folder, "model.mps"))
+        return Path(folder, "model.mps").read_bytes()
+
+
+def read(meter: Meter, instance: Instance) -> tuple[Network, Property]:
+    meter.phase.set("reading")
+    _warm_up(meter)
+    network, property = _network(instance.file), instance.property
+    property = _property(property) if isinstance(property, File) else property
+    assert property is not None
+    property.check_fits(network)
+    # A fresh object, so that no job gains from what an earlier one cached on it.
+    return replace(network), property
+
+
+def network_fields(network: Network) -> Fields:
+    return {"relus": network.relu_count, "network_parameters": network.parameter_count}
+
+
+@functools.cache
+def _warm_up(meter: Meter) -> None:
+    Clock.on_phase = meter.phase.set
+    Runtime(Network.from_layers([([[1.0]], [0.0])]))  # The first session sets up the library.
+
+
+@functools.lru_cache(1)
+def _network(file: File) -> Network:
+    with file.on_disk() as path:
+        return read_onnx(path)
+
+
+@functools.lru_cache(1)
+def _property(file: File) -> Property:
+    with file.on_disk() as path:
+        return read_vnnlib(path)
+
+
+@functools.lru_cache(1)
+def _model(file: File) -> Milp:
+    with file.on_disk() as path:
+        return read_milp(path)
+
+
+def _model_fields(meter: Meter, milp: Milp, with_root: bool) -> Fields:
+    meter.phase.set("root bound")
+    return {
+        "rows": milp.rows,
+        "columns": milp.columns,
+        "nonzeros": milp.matrix.nnz,
+        "binaries": milp.binaries,
+        "milp_hash": milp.hash,
+        "root_bound": root_bound(milp) if with_root else None,
+    }
+
+
+def _outcome_fields(outcome: Outcome) -> Fields:
+    same = "verdict phase reason bound best margin nodes lp_iterations trace"
+    fields = {name: getattr(outcome, name) for name in same.split()}
+    fields["phase_seconds"] = outcome.seconds
+    if outcome.model:
+        fields |= asdict(outcome.model)
+        fields["milp_hash"] = fields.pop("hash")
+    if outcome.verdict == "sat":
+        fields["witness"] = {
+            "inputs": outcome.counterexample,
+            "outputs": outcome.outputs,
+            "parameters": outcome.parameters,
+        }
+    return fields
