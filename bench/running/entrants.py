@@ -12,10 +12,11 @@ from bench.running.child import describe_exit, last_line
 from bench.running.meter import Meter
 from bench.running.tasks import Fields, network_fields, read
 from bench.suites.configurations import PLACEHOLDER
-from bench.suites.files import File, unzipped_bytes
+from bench.suites.files import MAX_FILE_BYTES, File
 from bench.suites.suite import EXTERNAL, Entrant, Instance
 from bench.verify.witness import replay
 from networks.errors import InputError
+from networks.files import read_bytes
 from networks.network import Network
 from networks.property import Property
 
@@ -52,7 +53,7 @@ def _unzipped(path: Path, folder: str) -> Path:
     if path.suffix != ".gz":
         return path
     plain = Path(folder, path.stem)
-    plain.write_bytes(unzipped_bytes(path))
+    plain.write_bytes(read_bytes(path, MAX_FILE_BYTES))
     return plain
 
 
@@ -67,9 +68,7 @@ def _judge(result: Path, network: Network, property: Property, ending: str) -> F
         return {"verdict": verdict, "reason": ending if verdict == "error" else "its own word"}
     if inputs is None:
         return {"verdict": "unknown", "reason": "it answered sat without a witness"}
-    point = np.array(inputs)
-    is_usable = point.size == network.input_size and np.isfinite(point).all()
-    witness = replay(network, property, point) if is_usable else None
+    witness = replay(network, property, np.array(inputs))
     if witness is None:
         return {"verdict": "unknown", "reason": "it answered sat, but its witness does not replay"}
     return {"verdict": "sat", "reason": "its witness replays", "witness": vars(witness)}

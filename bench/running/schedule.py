@@ -86,6 +86,7 @@ class Schedule:
 
         Configurations climb in step, so that an instance is generated and encoded only once.
         """
+        left = 0
 
         def leave_rung() -> None:
             rung = rungs.popleft()

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import psutil
 
@@ -23,14 +23,14 @@ from networks.errors import InputError
 GRACE_SECONDS = 0.5  # Lets a solver that stopped itself on time report its bound.
 UNTIMED_SECONDS = 3600  # For what no job is charged: reading files, training, root bounds.
 POLL_SECONDS = 0.02
-KEPT_SHARE = 0.25  # A child that keeps more of the memory limit between tasks is replaced.
+KEPT_MB = 250  # A child that has grown by more is replaced, or the next job would be charged.
 
 
 class Watch:
     """One task, from its start until it ends or breaks a limit."""
 
-    def __init__(self, child: Child, memory_mb: float) -> None:
-        self.child, self.memory_mb = child, memory_mb
+    def __init__(self, child: Child, memory_mb: float, untimed_mb: float) -> None:
+        self.child, self.memory_mb, self.untimed_mb = child, memory_mb, untimed_mb
         self.deadline = time.monotonic() + UNTIMED_SECONDS
         self.started: float | None = None
         self.cpu_before = self.peak = 0.0
@@ -47,7 +47,7 @@ class Watch:
                 if ending[0] == "crash":
                     return "error", self.child.cause_of_death()
                 if ending[0] == "done" and self.usage.peak_memory_mb > self.memory_mb:
-                    return self._memout()
+                    return _memout(self.memory_mb)
                 return ending
 
     def _receive(self) -> tuple[str, Any] | None:
@@ -69,16 +69,13 @@ class Watch:
         if self.child.has_ended():  # Something that it forked may hold the pipe open.
             return None if self.child.connection.poll() else ("crash", None)
         self.peak = max(self.peak, self.child.memory_mb(own=not self.external))
-        if self.peak > self.memory_mb:
-            return self._memout()
+        if self.peak > (limit := self.untimed_mb if self.started is None else self.memory_mb):
+            return _memout(limit)
         if time.monotonic() < self.deadline:
             return None
         if self.started is None:
             return "error", f"spent over {UNTIMED_SECONDS} s outside the timed part"
         return "timeout", "killed at the time limit"
-
-    def _memout(self) -> tuple[str, str]:
-        return "memout", f"over the memory limit of {self.memory_mb:.0f} MB"
 
     def _stop_from_outside(self) -> None:
         if self.started is not None:
@@ -92,7 +89,7 @@ class Supervisor:
         self.harness, self.scratch = harness, scratch
         self.child: Child | None = None
         self.setup: Setup | None = None
-        self.memory_mb = self.kept_mb = 0.0
+        self.memory_mb = self.untimed_mb = self.kept_mb = 0.0
 
     def answer(self, task: Task) -> Report | Exception:
         try:
@@ -117,9 +114,11 @@ class Supervisor:
         for name, wanted in {"relubench": setup.code, **setup.versions}.items():
             if found[name] != wanted:
                 raise InputError(f"a worker has {name} {found[name]}, but the run has {wanted}")
-        self.memory_mb = setup.memory_mb or environment.default_memory_mb(setup.jobs)
+        share = environment.default_memory_mb(setup.jobs)
+        self.memory_mb = setup.memory_mb or share
+        self.untimed_mb = max(self.memory_mb, share)
         own_mb = psutil.Process().memory_info().rss / environment.MEGABYTE
-        self.kept_mb = own_mb + KEPT_SHARE * min(self.memory_mb, 1000)
+        self.kept_mb = own_mb + min(KEPT_MB, self.memory_mb / 4)
         self.setup = setup
 
     def _run(self, task: Task) -> Report:
@@ -128,7 +127,7 @@ class Supervisor:
         child = self.child = self.child or Child(self.scratch, self.harness)
         child.phase.set("")
         child.connection.send(task)
-        watch = Watch(child, self.memory_mb)
+        watch = Watch(child, self.memory_mb, self.untimed_mb)
         kind, content = watch.until_end(self.harness)
         report = Report(environment.machine(), usage=watch.usage, memory_limit_mb=self.memory_mb)
         phase = child.phase.get()
@@ -146,7 +145,11 @@ class Supervisor:
             self.child = None
 
 
-def _leave(*_: object) -> None:
+def _memout(limit_mb: float) -> tuple[str, str]:
+    return "memout", f"over the memory limit of {limit_mb:.0f} MB"
+
+
+def _leave(*_: object) -> NoReturn:
     sys.exit(1)
 
 

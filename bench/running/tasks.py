@@ -13,6 +13,8 @@ from typing import Any
 from encoders.encode import encode
 from encoders.relaxation import root_bound
 
+import numpy as np
+
 from bench.running.meter import Meter
 from bench.solvers import get_solver
 from bench.solvers.protocol import Request, Status
@@ -144,7 +146,9 @@ def network_fields(network: Network) -> Fields:
 @functools.cache
 def _warm_up(meter: Meter) -> None:
     Clock.on_phase = meter.phase.set
-    Runtime(Network.from_layers([([[1.0]], [0.0])]))  # The first session sets up the library.
+    Runtime(
+        Network.from_layers([(np.ones((1, 1)), np.zeros(1))])
+    )  # The first session sets up the library.
 
 
 @functools.lru_cache(1)

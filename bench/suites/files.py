@@ -1,6 +1,5 @@
 """An instance's file: known by its content, and able to travel to another machine."""
 
-import gzip
 import hashlib
 import tempfile
 from collections.abc import Iterator
@@ -9,6 +8,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from networks.errors import InputError
+from networks.files import blaming, locate, read_bytes
+
+MAX_FILE_BYTES = 2**31  # The most that ONNX can hold.
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,9 @@ class File:
     @classmethod
     def at(cls, path: Path | str) -> "File":
         """The file at this path, or else its `.gz`, as VNN-COMP folders ship them."""
-        path = Path(path).expanduser().absolute()
+        path = locate(Path(path).absolute())
         if not path.is_file():
-            zipped = Path(f"{path}.gz")
-            if not zipped.is_file():
-                raise InputError(f"{path}: no such file")
-            path = zipped
+            raise InputError(f"{path}: no such file")
         names = (path.name, *_external_data(path))
         digest = hashlib.sha256()
         for name in names:
@@ -57,13 +56,16 @@ class File:
             yield Path(folder, self.path.name)
 
 
-def unzipped_bytes(path: Path) -> bytes:
-    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-
-
 def _external_data(path: Path) -> list[str]:
     """The files in or below an ONNX model's folder that hold its weights."""
-    if path.suffix != ".onnx" or b"location" not in (content := path.read_bytes()):
+    if not path.name.endswith((".onnx", ".onnx.gz")):
+        return []
+    try:
+        with blaming(path):
+            content = read_bytes(path, MAX_FILE_BYTES)
+    except InputError:
+        return []  # The job that reads it reports the cause.
+    if b"location" not in content:
         return []
     import onnx
     from google.protobuf.message import DecodeError
@@ -71,7 +73,7 @@ def _external_data(path: Path) -> list[str]:
     try:
         graph = onnx.load_model_from_string(content).graph
     except DecodeError:
-        return []  # The job that reads it reports the cause.
+        return []
     tensors = [*graph.initializer, *(field.t for node in graph.node for field in node.attribute)]
     entries = (entry for tensor in tensors for entry in tensor.external_data)
     names = {Path(entry.value) for entry in entries if entry.key == "location"}
