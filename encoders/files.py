@@ -73,7 +73,8 @@ def mps_lines(milp: Milp) -> Iterator[str]:
     """Free-format MPS. Rows that bound nothing are left out."""
     kept = np.flatnonzero(np.isfinite(milp.row_lower) | np.isfinite(milp.row_upper))
     lower, upper = milp.row_lower[kept], milp.row_upper[kept]
-    senses = np.select([lower == upper, np.isfinite(lower)], ["E", "G"], "L")
+    # A range is measured from its smaller end, so that rounding moves only the larger.
+    senses = np.select([lower == upper, np.abs(lower) <= np.abs(upper)], ["E", "G"], "L")
     names = [f"r{row}" for row in kept.tolist()]
     yield "NAME relubench FREE\nROWS\n N obj\n"
     yield from (f" {sense} {name}\n" for sense, name in zip(senses.tolist(), names, strict=True))
@@ -84,7 +85,7 @@ def mps_lines(milp: Milp) -> Iterator[str]:
         yield f" rhs obj {-float(milp.offset)}\n"
     sides = np.where(senses == "L", upper, lower)
     yield from (f" rhs {names[row]} {sides[row]}\n" for row in np.flatnonzero(sides))
-    ranged = np.flatnonzero((senses == "G") & np.isfinite(upper))
+    ranged = np.flatnonzero((senses != "E") & np.isfinite(upper - lower))
     if ranged.size:
         yield "RANGES\n"
         yield from (f" range {names[row]} {upper[row] - lower[row]}\n" for row in ranged)

@@ -16,12 +16,12 @@ import cbcbox
 import numpy as np
 import pulp
 
-from bench.solvers.cbc_log import read_log
+from bench.solvers.cbc_log import read_log, read_progress
 from bench.solvers.checked import objective_at
 from bench.solvers.child_process import run_child
 from bench.solvers.clock import Clock
 from bench.solvers.protocol import Request, Solution, Status
-from bench.solvers.settings import ABSOLUTE_GAP, Settings, Value, bad_parameter, chosen_settings
+from bench.solvers.settings import ABSOLUTE_GAP, Settings, bad_parameter, chosen_settings
 from encoders.files import mps_lines
 from encoders.milp import Milp
 from networks.arrays import Array
@@ -30,7 +30,8 @@ PROFILES: dict[str, Settings] = {
     "default": {},
     "tuned": {"heuristicsOnOff": "off", "cutsOnOff": "off"},
 }
-RESERVED = ("seconds", "cutoff", "increment", "maxSolutions", "direction", "threads")
+RESERVED = ("seconds", "cutoff", "increment", "maxSolutions", "direction", "threads", "logLevel")
+NO_PRESOLVE = {"presolve": "off", "preprocess": "off", "preRootLPStrenghtening": "off"}  # Sic.
 
 
 def version() -> str:
@@ -39,38 +40,133 @@ def version() -> str:
 
 def solve(milp: Milp, request: Request) -> Solution:
     clock = Clock(request.seconds)
+    _check_parameters(request.parameters)
     with tempfile.TemporaryFile("w+") as model:  # Nameless, so nothing can be left behind.
-        model.writelines(mps_lines(replace(milp, offset=0.0)))
-        model.flush()
+        for lines in mps_lines(replace(milp, offset=0.0)):
+            model.write(lines)
+            if not clock.remaining:
+                break
         clock.loaded()
-        return clock.stamp(_run(milp, model, request, clock))
+        return clock.stamp(_search(milp, model, request, clock))
 
 
-def _run(milp: Milp, model: IO[str], request: Request, clock: Clock) -> Solution:
-    with tempfile.TemporaryFile() as values, tempfile.TemporaryFile("w+") as report:
-        files = [file.fileno() for file in (model, values, report)]
-        paths = [f"/dev/fd/{file}" for file in files]
-        arguments = [
-            cbcbox.cbc_bin_path(),
-            "-import",
-            paths[0],
-            "-increment",
-            "1e-9",
-            "-ratio",
-            "0",
-            "-allow",
-            "1e-9",
-            "-sec",
-            str(clock.remaining),
-        ]
-        if request.cutoff is not None:
-            arguments += ["-cutoff", repr(request.cutoff - milp.offset)]
-        arguments += ["-solve", "-solution", paths[2], "-saveSolution", paths[1]]
-        _, log = run_child(arguments, clock.remaining, files)
-        answer = read_log(log, not clock.remaining)
-        if answer.status is Status.OPTIMAL:
-            point = np.frombuffer(values.read(), float, offset=16)[
-                -2 * milp.columns : -milp.columns
-            ]
-            return replace(answer, incumbent=point, bound=objective_at(milp, point) - ABSOLUTE_GAP)
-        return replace(answer, bound=answer.bound + milp.offset)
+def _search(milp: Milp, model: IO[str], request: Request, clock: Clock) -> Solution:
+    """CBC has no target, but can stop at its first solution. Up to three runs make one of that."""
+    run = functools.partial(_run, milp, model, request, clock)
+    if request.target is None or not milp.binaries:
+        return run(Solution(Status.TIME_LIMIT), request.cutoff, first_only=False)
+    answer = run(Solution(Status.TIME_LIMIT), request.cutoff, first_only=True)
+    if answer.status is not Status.TARGET or _reaches(answer, request.target):
+        return answer
+    answer = run(answer, request.target + ABSOLUTE_GAP, first_only=True)
+    if answer.status in (Status.TIME_LIMIT, Status.NODE_LIMIT) or _reaches(answer, request.target):
+        return answer
+    return run(answer, request.cutoff, first_only=False)
+
+
+def _reaches(answer: Solution, target: float) -> bool:
+    return answer.objective is not None and answer.objective <= target
+
+
+def _run(
+    milp: Milp,
+    model: IO[str],
+    request: Request,
+    clock: Clock,
+    earlier: Solution,
+    cutoff: float | None,
+    first_only: bool,
+) -> Solution:
+    """One run of the program, added to what `earlier` runs found."""
+    if not clock.remaining:
+        return replace(earlier, status=Status.TIME_LIMIT)
+    options = _options(request, earlier.nodes, clock.remaining)
+    if cutoff is not None:
+        options += ["-cutoff", repr(cutoff - milp.offset)]
+    if first_only:
+        options += ["-maxSolutions", "1"]
+    started = clock.solve_seconds
+    log, values = _call(model, options, clock.remaining)
+    answer = read_log(log, out_of_time=not clock.remaining)
+    clock.trace += [(started + at, bound + milp.offset) for at, bound in read_progress(log)]
+    found = answer.status is Status.OPTIMAL or answer.objective is not None
+    point = _column_values(values, milp) if found else None
+    objective = None if point is None else objective_at(milp, point)
+    bound = answer.bound + milp.offset
+    if answer.status is Status.OPTIMAL and objective is not None and "within gap" not in log:
+        bound = objective - ABSOLUTE_GAP
+    return replace(
+        answer,
+        bound=max(earlier.bound, min(bound, math.inf if cutoff is None else cutoff)),
+        incumbent=earlier.incumbent if point is None else point,
+        objective=earlier.objective if point is None else objective,
+        nodes=earlier.nodes + answer.nodes,
+        lp_iterations=earlier.lp_iterations + answer.lp_iterations,
+    )
+
+
+def _options(request: Request, nodes_used: int, seconds: float) -> list[str]:
+    nodes = None if request.node_limit is None else max(0, request.node_limit - nodes_used)
+    limits = pulp.COIN_CMD(path=_program(), gapRel=0, gapAbs=ABSOLUTE_GAP, maxNodes=nodes)
+    settings = {
+        **dict(option.split() for option in limits.getOptions()),
+        "seconds": seconds,
+        "increment": ABSOLUTE_GAP,  # By default CBC ignores improvements below 1e-4.
+        "randomSeed": request.seed + 1,  # Zero would mean the time of day.
+        "randomCbcSeed": request.seed + 1,
+        **chosen_settings(request, PROFILES, RESERVED),
+        **({} if request.presolve else NO_PRESOLVE),
+    }
+    return _words(settings)
+
+
+def _words(settings: Settings) -> list[str]:
+    words = []
+    for name, value in settings.items():
+        words += [f"-{name}", ("on" if value else "off") if isinstance(value, bool) else str(value)]
+    return words
+
+
+def _call(model: IO[str], options: list[str], seconds: float) -> tuple[str, bytes]:
+    """The log, and the solution in CBC's binary format."""
+    model.seek(0)
+    with tempfile.TemporaryFile() as values:
+        files = model.fileno(), values.fileno()
+        source, sink = (f"/dev/fd/{file}" for file in files)
+        arguments = [_program(), "-import", source, *options, "-solve", "-saveSolution", sink]
+        _, log = run_child(arguments, seconds, files)
+        values.seek(0)
+        return log, values.read()
+
+
+def _column_values(saved: bytes, milp: Milp) -> Array | None:
+    """Two counts and the objective, then two doubles a row, the values and the reduced costs."""
+    if len(saved) < 16:
+        return None
+    rows, columns = np.frombuffer(saved, np.int32, 2).tolist()
+    if columns != milp.columns or len(saved) != 16 * (1 + rows + columns):
+        return None
+    return np.frombuffer(saved, float, columns, offset=16 * (1 + rows)).copy()
+
+
+def _check_parameters(parameters: Settings) -> None:
+    """CBC takes abbreviations and actions where a parameter goes, so names must be in full."""
+    for name, value in parameters.items():
+        if not re.fullmatch(r"\w+", name) or not _is_parameter(name):
+            raise bad_parameter("CBC", name, value)
+        failed, _ = run_child([_program(), *_words({name: value}), "-quit"], 10)
+        if failed:
+            raise bad_parameter("CBC", name, value)
+
+
+@functools.cache
+def _is_parameter(name: str) -> bool:
+    _, described = run_child([_program(), f"-{name}??"], 10)
+    match = re.search(rf"Match for `{name}': (\S+)", described)
+    in_full = match is not None and re.sub(r"[()]", "", match[1]).lower() == name.lower()
+    return in_full and bool(re.search("Range of values|Possible options", described))
+
+
+@functools.cache
+def _program() -> str:
+    return cbcbox.cbc_bin_path()

@@ -19,6 +19,11 @@ STATUSES = {
     "Problem is infeasible": Status.INFEASIBLE,
     "Problem is unbounded": Status.UNBOUNDED,
     "Pre-processing says infeasible": Status.INFEASIBLE,
+    "infeasibility proved": Status.INFEASIBLE,
+    # A model without integers has no line of results.
+    "✔ Optimal — Obj": Status.OPTIMAL,
+    "✔ Infeasible — Obj": Status.INFEASIBLE,
+    "✔ Unbounded — Obj": Status.UNBOUNDED,
 }
 BOUND_DIGITS = 6
 _NUMBER = r"-?\d+\.?\d*(?:e[-+]?\d+)?"
@@ -32,13 +37,21 @@ def read_log(log: str, out_of_time: bool) -> Solution:
         # CBC also says "infeasible" when the clock stops its preprocessing or its first LP.
         return Solution(Status.TIME_LIMIT)
     bound = _field(log, "Lower bound")
+    objective = _field(log, "Objective value")
     return Solution(
         status,
         round_down(bound) if bound else -math.inf,
+        objective=float(objective) if objective else None,
         nodes=int(_field(log, "Enumerated nodes") or 0),
         lp_iterations=int(_field(log, "Total iterations") or 0),
         message=" ".join(log.split()[-40:]) if status is Status.ERROR else "",
     )
+
+
+def read_progress(log: str) -> list[tuple[float, float]]:
+    """(seconds, bound) for each line of the table of the search."""
+    table = log.partition("Branch and bound")[2].partition("Cut generators")[0]
+    return [(float(seconds), round_down(bound)) for bound, seconds in _PROGRESS.findall(table)]
 
 
 def _field(log: str, label: str) -> str | None:

@@ -1,4 +1,4 @@
-"""What is the same for every solver: trivial models, and checks of the answer made apart from it."""
+"""What is the same for every solver: trivial models, and checks of its answers."""
 
 import math
 from dataclasses import dataclass, replace

@@ -16,7 +16,7 @@ PROFILES: dict[str, Settings] = {
     "tuned": {"heuristics": "off", "separating/maxrounds": 0, "separating/maxroundsroot": 5},
 }
 RESERVED = ("limits/time", "limits/primal", "limits/dual", "numerics/infinity")
-# Names for whole groups of parameters, as in SCIP's shell. They take default, aggressive, fast, off.
+# Whole groups of parameters, as in SCIP's shell. They take default, aggressive, fast or off.
 GROUPS = {
     "heuristics": Model.setHeuristics,
     "presolving": Model.setPresolve,

@@ -1,0 +1,1 @@
+"""What every adapter must do. `python -m bench solvers --check NAME` runs it."""
