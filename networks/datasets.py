@@ -25,6 +25,9 @@ class Dataset:
     def __getitem__(self, rows: slice | Array) -> "Dataset":
         return Dataset(self.inputs[rows], self.labels[rows])
 
+    def __add__(self, other: "Dataset") -> "Dataset":
+        return Dataset(np.vstack([self.inputs, other.inputs]), np.append(self.labels, other.labels))
+
     def split(self, held_out: int, seed: int = 0) -> tuple["Dataset", "Dataset"]:
         """Training samples and `held_out` others, shuffled."""
         order = np.random.default_rng(seed).permutation(len(self))

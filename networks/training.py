@@ -179,6 +179,8 @@ class Trainer:
     def loss(self, weights: Weights, inputs: Array, labels: Array) -> Array:
         """Mean cross-entropy."""
         scores = self.scores(weights, inputs)
+        if scores.shape[1] == 1:  # A lone logit is the score of class 1, against 0 for class 0.
+            scores = scores * np.array([0, 1])
         return anp.mean(logsumexp(scores, axis=1) - scores[np.arange(len(labels)), labels])
 
     def fit(self, next_batch: Callable[[Weights], Dataset], steps: int, step_size: float) -> None:

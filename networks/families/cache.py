@@ -10,10 +10,11 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-# Everything that decides what a generated file holds, relative to this package's parent.
+PACKAGE = Path(__file__).parents[1]
+# Everything that decides what a generated file holds.
 SOURCES = (
-    "families/*.py", "attack.py", "datasets.py", "gradients.py", "network.py", "property.py",
-    "training.py", "*/writ*.py",
+    "families/*.py", "datasets.py", "training.py", "attack.py", "cases.py", "gradients.py",
+    "network.py", "property.py", "query.py", "onnx/export.py", "vnnlib/writ*.py",
 )  # fmt: skip
 LIBRARIES = ("autograd", "numpy", "scikit-learn")
 
@@ -22,7 +23,7 @@ LIBRARIES = ("autograd", "numpy", "scikit-learn")
 def _code_key() -> str:
     digest = hashlib.sha256(" ".join(map(version, LIBRARIES)).encode())
     for pattern in SOURCES:
-        for path in sorted(Path(__file__).parents[1].glob(pattern)):
+        for path in sorted(PACKAGE.glob(pattern)):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:12]
 

@@ -1,0 +1,66 @@
+"""`robustness`: a classifier's certified accuracy on labelled samples."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bench.commands.run import LOCAL_RESULTS
+from bench.robustness.arguments import RADIUS_DEFAULTS, shared_arguments, verifier_options
+from networks.errors import InputError
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--radius", "radii", type=float, multiple=True,
+              help="Where the curve ends; repeat it to choose every point.  "
+                   f"[default: {RADIUS_DEFAULTS}]")  # fmt: skip
+@click.option("--smallest", is_flag=True, help="Also find each sample's smallest deformation.")
+@click.option("--tolerance", type=click.FloatRange(1e-6, 1), default=0.01,
+              help="The relative gap at which --smallest stops.")  # fmt: skip
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path),
+              help="The run's folder, resumed if it exists.  "
+                   "[default: results/local/robustness-NETWORK-DEFORMATION]")  # fmt: skip
+@click.option("--plots/--no-plots", default=True, help="Draw the curve and the counterexamples.")
+@shared_arguments
+def command(
+    radii: tuple[float, ...],
+    smallest: bool,
+    tolerance: float,
+    out: Path | None,
+    plots: bool,
+    solver: str,
+    timeout: float,
+    jobs: int | None,
+    count: int | None,
+    **reading: Any,
+) -> None:
+    """Measure a classifier's certified accuracy on labelled samples.
+
+    NETWORK is an ONNX file. DATA is a .npz or CSV file, or `digits` for the bundled ones.
+    """
+    from bench.robustness import tables
+    from bench.robustness.survey import Survey
+    from bench.robustness.task import Task
+
+    options = verifier_options(solver, timeout, jobs)
+    task = Task.read(**reading)
+    curve, how = task.curve(radii), task.deformation
+    if smallest and not curve[-1]:
+        raise InputError("--smallest starts its search at the radius, which must be above zero")
+    folder = out or LOCAL_RESULTS / f"robustness-{task.classifier.path.stem}-{how.kind}"
+    survey = Survey(task.classifier, task.samples.data[:count], how, options, folder)
+    if smallest:
+        survey.narrow(curve[-1], tolerance)
+    points = survey.settle(curve)
+    tables.write_tables(survey, points)
+    click.echo(f"Accuracy on {len(survey.data)} samples under {how.kind}:")
+    click.echo("\n".join(tables.accuracy_lines(points)))
+    if smallest:
+        click.echo("\n".join(tables.smallest_lines(survey.brackets)))
+    click.echo(f"Each sample: {folder / 'samples.csv'}")
+    if plots:
+        from bench.robustness import figures
+
+        click.echo(f"Curve: {figures.draw_curve(survey, points)}")
+        if pictures := figures.draw_counterexamples(survey):
+            click.echo(f"Counterexamples ({len(pictures)}): {pictures[0].parent}")

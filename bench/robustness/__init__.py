@@ -1,0 +1,1 @@
+"""How fragile a classifier is on labelled samples, and training that makes it less so."""

@@ -1,0 +1,51 @@
+"""The command-line arguments that `robustness` and `harden` share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bench import choices
+from bench.verify.options import Options
+
+KINDS = (
+    "linf", "l1", "brightness", "contrast", "brightness-contrast", "blur", "saturation", "patch",
+    "pixels",
+)  # fmt: skip
+RADIUS_DEFAULTS = "linf 5% of the range, l1 the range, patch and pixels 1, others 0.25"
+
+
+SHARED = (
+    click.argument("network", type=click.Path(dir_okay=False, path_type=Path)),
+    click.argument("data", default="digits"),
+    click.option("--deformation", "kind", type=click.Choice(KINDS), default="linf",
+                 help="How a sample may change."),
+    click.option("--at", "corner", type=(int, int), metavar="ROW COLUMN",
+                 help="Fix the top left of a patch, counting from 0.  [default: anywhere]"),
+    click.option("--range", "valid_range", type=(float, float), default=(0.0, 1.0),
+                 metavar="LOW HIGH", help="The valid values of an input, perhaps -inf inf."),
+    click.option("--divide-by", type=float, default=1.0, help="Scale DATA's values, as by 255."),
+    click.option("--label-column", metavar="HEADING|first|last", help="A CSV file's labels."),
+    click.option("--shape", metavar="HxW|CxHxW|HxWxC", help="How flat inputs form an image."),
+
+    click.option("--solver", default=choices.DEFAULT_SOLVER, help="The MILP solver."),
+    click.option("--timeout", type=float, default=30.0, metavar="SECONDS",
+                 help="The limit for one sample at one radius."),
+    click.option("--jobs", type=click.IntRange(1),
+                 help="Samples at once.  [default: the cores available]"),
+    click.option("--samples", "count", type=click.IntRange(1), metavar="N",
+                 help="Use only the first N samples.  [default: all]"),
+)  # fmt: skip
+
+
+def shared_arguments(command: Callable[..., Any]) -> Callable[..., Any]:
+    for decorate in reversed(SHARED):
+        command = decorate(command)
+    return command
+
+
+def verifier_options(solver: str, timeout: float, jobs: int | None, seed: int = 0) -> Options:
+    from bench.running.environment import cores
+
+    return Options(solver=solver, timeout=timeout, jobs=jobs or cores(), seed=seed)

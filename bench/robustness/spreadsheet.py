@@ -1,0 +1,117 @@
+"""Labelled samples in a CSV file, as programs write it and as spreadsheets save it."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from networks.arrays import Array
+from networks.errors import InputError
+
+LABEL_HEADINGS = ("label", "labels", "class", "target", "digit", "y")
+INDEX_HEADINGS = ("", "id", "index", "unnamed: 0")
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Table:
+    """`lines` holds each row's line in the file. `headings` is empty if there is no header."""
+
+    headings: list[str]
+    values: Array
+    lines: list[int]
+
+
+def read_table(path: Path) -> Table:
+    # Numbers are ASCII, so whatever fails to decode is in a heading or gets its own error.
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8, or as .npz")
+    rows, decimal_comma = _rows(path, text.replace("\N{MINUS SIGN}", "-").split("\n"))
+    headings, rows = _split_header(rows)
+    if not rows:
+        raise InputError(f"{path} holds no rows of numbers")
+    width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
+    values = np.empty((len(rows), width))
+    for row, (line, cells) in enumerate(rows):
+        if len(cells) != width:
+            raise InputError(f"{path}, line {line}: {len(cells)} values, but others have {width}")
+        values[row] = _numbers(f"{path}, line {line}", cells, decimal_comma)
+    if headings and len(headings) != width:
+        raise InputError(f"{path} has {len(headings)} headings but {width} values a row")
+    return Table(headings, values, [line for line, _ in rows])
+
+
+def _rows(path: Path, lines: list[str]) -> tuple[list[tuple[int, list[str]]], bool]:
+    """Rows with their line numbers, less empty rows and margins; whether commas are decimal."""
+    last = next((line for line in reversed(lines) if re.search(r"\d.*[;\t|, ].*\d", line)), "")
+    delimiter = next((mark for mark in ";\t|," if mark in last.strip()), " ")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+    rows = [(line, cells) for line, cells in rows if any(cells)]
+    margin = min((next(i for i, cell in enumerate(row) if cell) for _, row in rows), default=0)
+    for _, cells in rows:
+        del cells[:margin]
+        while not cells[-1]:
+            cells.pop()
+    return rows, delimiter != ","
+
+
+def _split_header(
+    rows: list[tuple[int, list[str]]],
+) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    """The headings, if any, and the rows below them. Titles and comments are dropped."""
+    if rows:  # NumPy writes its header as a comment.
+        rows[0][1][0] = rows[0][1][0].removeprefix("#").strip()
+    rows = [(line, cells) for line, cells in rows if not cells[0].startswith("#")]
+    width = max((len(cells) for _, cells in rows), default=0)
+    headings: list[str] = []
+    for position, (_, cells) in enumerate(rows):
+        words = [cell.lower() for cell in cells if not NUMBER.fullmatch(cell)]
+        # A data frame's columns may be numbered 0, 1, 2, ... rather than named.
+        numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
+        counts = len(numbers) > 3 and numbers == [str(n) for n in range(len(numbers))]
+        is_text = 2 * len(words) > len(cells) or any(word in LABEL_HEADINGS for word in words)
+        if not is_text and not (counts and not headings):
+            return headings, rows[position:]
+        if 2 * len(cells) > width:
+            headings = [cell.lower() for cell in cells]
+    return headings, []
+
+
+def _numbers(place: str, cells: list[str], decimal_comma: bool) -> list[float]:
+    numbers = []
+    for column, cell in enumerate(cells, 1):
+        # Between commas, "1,234" may be either of two numbers, but "0,25" only one.
+        if "," in cell and (decimal_comma or not re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell)):
+            cell = cell.replace(",", ".")
+        try:
+            numbers.append(float(cell))
+        except ValueError:
+            found = f"{cells[column - 1][:40]!r} is not a plain number" if cell else "it is empty"
+            raise InputError(f"{place}, column {column}: {found}") from None
+    return numbers
+
+
+def without_index(table: Table, columns: int) -> Table:
+    """Drop a first column that only names the rows, if there is one column too many."""
+    if len(table.headings) == columns + 1 and table.headings[0] in INDEX_HEADINGS:
+        return Table(table.headings[1:], table.values[:, 1:], table.lines)
+    return table
+
+
+def named_column(table: Table, name: str | None) -> int | None:
+    """The column that the user chose, or that a heading marks as the labels."""
+    if name is None:
+        return next((table.headings.index(h) for h in LABEL_HEADINGS if h in table.headings), None)
+    width = table.values.shape[1]
+    known = {"first": 0, "last": width - 1} | {h: at for at, h in enumerate(table.headings)}
+    if name.lower() not in known:
+        raise InputError(f"no column is headed {name!r}; give a heading, first or last")
+    return known[name.lower()]
