@@ -3,11 +3,9 @@
 They are written here because the solvers' own writers round coefficients to 15 digits or fewer.
 """
 
-import gzip
-import io
+import codecs
 import math
 import tempfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +14,7 @@ from scipy import sparse
 
 from encoders.milp import Milp
 from networks.errors import InputError
+from networks.files import blaming, read_bytes, write_bytes
 
 TERMS_A_LINE = 6  # Some LP readers take at most 255 characters a line.
 MAX_FILE_BYTES = 2**32
@@ -23,10 +22,9 @@ MAX_FILE_BYTES = 2**32
 
 def write_milp(milp: Milp, path: str | Path) -> None:
     """Write an .mps or .lp file, gzipped if the name ends in .gz. Column i is called `x<i>`."""
-    suffix, zipped = _format(Path(path))
-    lines = mps_lines(milp) if suffix == ".mps" else lp_lines(milp)
-    with gzip.open(path, "wt") if zipped else open(path, "w") as file:
-        file.writelines(lines)
+    with blaming(path):
+        lines = mps_lines(milp) if _suffix(path) == ".mps" else lp_lines(milp)
+    write_bytes(path, "".join(lines).encode())
 
 
 def read_milp(path: str | Path) -> Milp:
@@ -35,38 +33,21 @@ def read_milp(path: str | Path) -> Milp:
 
     from encoders.highs_model import extract_milp, quiet_highs
 
-    suffix, zipped = _format(Path(path))
     highs = quiet_highs()
-    with tempfile.TemporaryDirectory() as folder:
+    with blaming(path), tempfile.TemporaryDirectory() as folder:
         # HiGHS goes by the file's name, and takes neither gzip nor a byte-order mark.
-        plain = Path(folder, "model" + suffix)
-        plain.write_text(_read_text(Path(path), zipped), encoding="utf-8")
-        status = highs.readModel(str(plain))
-    if status == highspy.HighsStatus.kError or not highs.getNumCol():
-        raise InputError(f"{path} holds no linear model in {suffix[1:].upper()} format")
-    try:
+        plain = Path(folder, "model" + _suffix(path))
+        plain.write_bytes(read_bytes(path, MAX_FILE_BYTES).removeprefix(codecs.BOM_UTF8))
+        if highs.readModel(str(plain)) == highspy.HighsStatus.kError or not highs.getNumCol():
+            raise InputError(f"it holds no linear model in {plain.suffix[1:].upper()} format")
         return extract_milp(highs)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
-def _format(path: Path) -> tuple[str, bool]:
-    name = path.name.lower()
-    suffix = Path(name.removesuffix(".gz")).suffix
+def _suffix(path: str | Path) -> str:
+    suffix = Path(str(path).lower().removesuffix(".gz")).suffix
     if suffix not in (".mps", ".lp"):
-        raise InputError(f"{path}: the name must end in .mps, .lp, .mps.gz or .lp.gz")
-    return suffix, name.endswith(".gz")
-
-
-def _read_text(path: Path, zipped: bool) -> str:
-    try:
-        with gzip.open(path) if zipped else path.open("rb") as file:
-            text = io.TextIOWrapper(file, "utf-8-sig", errors="replace").read(MAX_FILE_BYTES)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', 0) or error}") from None
-    if len(text) == MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 30} GB")
-    return text
+        raise InputError("the name must end in .mps, .lp, .mps.gz or .lp.gz")
+    return suffix
 
 
 def mps_lines(milp: Milp) -> Iterator[str]:

@@ -57,12 +57,14 @@ def objective_at(milp: Milp, point: Array) -> float:
 
 def _check_incumbent(milp: Milp, answer: Solution) -> Solution:
     point = answer.incumbent
-    if answer.status in (Status.UNBOUNDED, Status.INFEASIBLE):
+    if answer.status is Status.UNBOUNDED:
         return replace(answer, incumbent=None, objective=None)
     if point is None:
         if answer.status in (Status.OPTIMAL, Status.TARGET):
             return _failed(answer, f"the solver reported {answer.status} but gave no solution")
         return answer
+    if point.shape != (milp.columns,):
+        return _failed(answer, f"the solver gave {point.size} values for {milp.columns} columns")
     excess = milp.infeasibility(point)
     if not (excess <= FEASIBILITY_TOLERANCE or excess / _scale(milp, point) <= RELATIVE_TOLERANCE):
         return _failed(answer, f"the solver's solution breaks the model by {excess:.3g}")

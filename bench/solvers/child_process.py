@@ -32,6 +32,7 @@ def run_child(
             output = _collect(child, seconds)
         finally:
             child.kill()
+            child.wait()
     return child.returncode, output
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from bench.solvers.protocol import Solution
 
 TRACE_SPACING = 1.05  # Each point is this much later than the last, so long solves stay small.
+POLL_SECONDS = 0.05
 LONGEST_SECONDS = 1e9  # Solvers take no infinite limit.
 
 
@@ -56,8 +57,10 @@ def run_interruptibly(solve: Callable[[], object], stop: Callable[[], object]) -
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(solve)
         try:
+            while not running.done():  # A signal that lands on another thread wakes no wait.
+                wait([running], timeout=POLL_SECONDS)
             running.result()
         finally:
             while not running.done():  # A solver that has not yet started forgets a stop.
                 stop()
-                wait([running], timeout=0.05)
+                wait([running], timeout=POLL_SECONDS)

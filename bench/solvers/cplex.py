@@ -48,6 +48,7 @@ class CplexSession(Session):
     )
 
     def __init__(self, path: str, target: float | None) -> None:
+        self.target = -math.inf if target is None else target
         self.model = cplex.Cplex()
         for stream in ("log", "results", "warning", "error"):
             getattr(self.model, f"set_{stream}_stream")(None)
@@ -72,6 +73,9 @@ class CplexSession(Session):
             bound = found.MIP.get_best_objective()
         elif status is Status.OPTIMAL:
             bound = found.get_objective_value()
+        aborted = found.get_status() in (_CODES.abort_user, _CODES.MIP_abort_infeasible)
+        if aborted or (status is Status.TARGET and found.get_objective_value() > self.target):
+            raise KeyboardInterrupt  # CPLEX catches Ctrl-C, and reports it as it does the target.
         return Solution(
             status,
             bound,

@@ -1,12 +1,14 @@
 """SCIP, through PySCIPOpt."""
 
 import math
+import os
 
 import numpy as np
 import pyscipopt
 from pyscipopt import SCIP_EVENTTYPE, SCIP_PARAMSETTING, Model
 
 from bench.solvers.clock import Clock, run_interruptibly
+from bench.solvers.native_output import STDERR, redirected
 from bench.solvers.protocol import Request, Solution, Status
 from bench.solvers.settings import ABSOLUTE_GAP, Settings, Value, bad_parameter, chosen_settings
 from encoders.milp import Milp
@@ -72,7 +74,11 @@ def _configure(model: Model, request: Request) -> None:
     if request.target is not None:
         settings["limits/primal"] = request.target
     for name in sorted(settings, key=lambda name: name not in GROUPS):
-        _set(model, name, settings[name])
+        if name in request.parameters:  # SCIP prints its own complaints, whatever its verbosity.
+            with open(os.devnull, "w") as nowhere, redirected(STDERR, nowhere):
+                _set(model, name, settings[name])
+        else:
+            _set(model, name, settings[name])
 
 
 def _set(model: Model, name: str, value: Value) -> None:

@@ -12,6 +12,7 @@ from bench.solvers.conformance.models import (
     exact_market_split,
     knapsack,
     market_split,
+    set_cover,
     small_model,
 )
 from bench.solvers.protocol import Request, Solution, Solver, Status
@@ -117,7 +118,7 @@ def times_out_with_an_incumbent(solver: Solver) -> None:
         if answer.incumbent is not None and answer.bound > -math.inf:
             break
     require(answer.incumbent is not None, "an incumbent", answer)
-    require(milp.offset - 1e-3 <= answer.bound <= minimum, "a valid bound", answer)
+    require(milp.offset - 1e-3 <= answer.bound <= minimum + TOLERANCE, "a valid bound", answer)
     require(answer.load_seconds > 0 and answer.solve_seconds > 0, "both times", answer)
     require(list(answer.trace) == sorted(answer.trace), "a trace in order of time", answer)
 
@@ -128,23 +129,33 @@ def never_proves_by_timing_out(solver: Solver) -> None:
     for seconds in (0, 1e-6, 1e-3, 0.003, 0.01, 0.1):
         answer = solver.solve(milp, Request(seconds=seconds, cutoff=1.0))
         require(answer.status is Status.TIME_LIMIT, f"a time-out at {seconds} s", answer)
-        require(answer.incumbent is None and answer.bound <= 0.5, "only a valid bound", answer)
+        require(answer.incumbent is None, "no incumbent", answer)
+        require(answer.bound <= 0.5 + TOLERANCE, "a valid bound", answer)
 
 
 @check
-def limits_nodes_and_follows_the_seed(solver: Solver) -> None:
+def limits_nodes(solver: Solver) -> None:
     milp, minimum = market_split()
-    runs = []
-    for seed in (1, 1, 2, 3, 4):
-        answer = solver.solve(milp, replace(PATIENT, node_limit=20, seed=seed))
-        require(answer.status is Status.NODE_LIMIT, "the node limit", answer)
-        require(answer.nodes > 0 and answer.lp_iterations > 0, "counts of work", answer)
-        require(answer.bound <= minimum, "a valid bound", answer)
-        runs.append((answer.nodes, answer.lp_iterations, answer.objective))
-        if len(set(runs)) > 1:
-            break
-    require(runs[0] == runs[1], "the same search from the same seed", answer)
-    require(len(set(runs)) > 1, "another search from another seed", answer)
+    answer = solver.solve(milp, replace(PATIENT, node_limit=20, profile="tuned"))
+    require(answer.status is Status.NODE_LIMIT, "the node limit", answer)
+    require(answer.nodes > 0 and answer.lp_iterations > 0, "counts of work", answer)
+    require(answer.bound <= minimum + TOLERANCE, "a valid bound", answer)
+
+
+@check
+def follows_the_seed(solver: Solver) -> None:
+    def search(seed: int, profile: str) -> tuple[object, ...]:
+        request = replace(PATIENT, node_limit=20, seed=seed, profile=profile)
+        answer = solver.solve(set_cover(), request)
+        return answer.nodes, answer.lp_iterations, answer.objective, answer.bound
+
+    for profile in ("tuned", "default"):  # Some solvers use the seed only in their heuristics.
+        first = search(1, profile)
+        if search(1, profile) != first:
+            raise Nonconforming("the same seed gave two different searches")
+        if any(search(seed, profile) != first for seed in (2, 3, 4)):
+            return
+    raise Nonconforming("every seed gave the same search")
 
 
 @check

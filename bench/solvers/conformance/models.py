@@ -59,8 +59,14 @@ def exact_market_split() -> Milp:
     return replace(milp, column_upper=np.where(milp.integral, 1.0, 0.5))
 
 
+def set_cover() -> Milp:
+    """Full of ties, which solvers break at random."""
+    members = np.random.default_rng(0).random((150, 60)).argsort(1) < 3
+    return small_model(members, (1, np.inf), 1)
+
+
 def every_kind_of_bound() -> tuple[Milp, float]:
-    """Free, one-sided, ranged and fixed rows and columns. The minimum is at (-7, 9, -3, 2, -2.5)."""
+    """Free, one-sided, ranged and fixed rows and columns, least at (-7, 9, -3, 2, -2.5)."""
     matrix = np.vstack([np.eye(5)[[0, 1, 4]], np.ones(5)])
     rows = [-7.5, 2, -2.5, -np.inf], [np.inf, 9.5, -2.5, np.inf]
     columns = [-np.inf, 0, -np.inf, 2, -9], [np.inf, np.inf, -3, 2, -1]
