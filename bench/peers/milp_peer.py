@@ -81,7 +81,7 @@ def margin(atom: Atom, inputs: Any, outputs: Any) -> Any:
 
 
 def embed(network: Path, into: Callable[[onnx.ModelProto], Any]) -> Any:
-    """Hand over the file as it is or, if the peer's reader refuses it, rewritten as Gemm and Relu."""
+    """Hand over the file as it is or, if the peer refuses it, rewritten as Gemm and Relu."""
     try:
         return into(onnx.load(network))
     except Exception:  # Their readers fail with every kind of exception.

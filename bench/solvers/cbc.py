@@ -31,6 +31,7 @@ PROFILES: dict[str, Settings] = {
     "tuned": {"heuristicsOnOff": "off", "cutsOnOff": "off"},
 }
 RESERVED = ("seconds", "cutoff", "increment", "maxSolutions", "direction", "threads", "logLevel")
+RESERVED += ("lpseconds", "maxIterations")  # CBC can take an LP that was cut short as infeasible.
 NO_PRESOLVE = {"presolve": "off", "preprocess": "off", "preRootLPStrenghtening": "off"}  # Sic.
 
 

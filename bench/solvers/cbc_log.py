@@ -36,6 +36,8 @@ def read_log(log: str, out_of_time: bool) -> Solution:
     if out_of_time and status in (Status.INFEASIBLE, Status.UNBOUNDED, Status.ERROR):
         # CBC also says "infeasible" when the clock stops its preprocessing or its first LP.
         return Solution(Status.TIME_LIMIT)
+    if out_of_time and status is Status.OPTIMAL:  # So it may also have dropped unsolved nodes.
+        status = Status.TIME_LIMIT
     bound = _field(log, "Lower bound")
     objective = _field(log, "Objective value")
     return Solution(

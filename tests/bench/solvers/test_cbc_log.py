@@ -22,6 +22,11 @@ def test_infeasible_at_the_deadline_is_a_time_out(log):
     assert read_log(log, out_of_time=True).status is Status.TIME_LIMIT
 
 
+def test_optimal_at_the_deadline_keeps_only_its_incumbent():
+    answer = read_log("Result - Optimal solution found\nObjective value: 3\n", out_of_time=True)
+    assert (answer.status, answer.bound, answer.objective) == (Status.TIME_LIMIT, -math.inf, 3)
+
+
 def test_an_unknown_ending_is_an_error():
     answer = read_log("Lower bound: 3\nSegmentation fault", out_of_time=False)
     assert answer.status is Status.ERROR
