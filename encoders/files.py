@@ -5,9 +5,11 @@ They are written here because the solvers' own writers round coefficients to 15 
 
 import codecs
 import math
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -37,10 +39,33 @@ def read_milp(path: str | Path) -> Milp:
     with blaming(path), tempfile.TemporaryDirectory() as folder:
         # HiGHS goes by the file's name, and takes neither gzip nor a byte-order mark.
         plain = Path(folder, "model" + _suffix(path))
-        plain.write_bytes(read_bytes(path, MAX_FILE_BYTES).removeprefix(codecs.BOM_UTF8))
+        contents = read_bytes(path, MAX_FILE_BYTES).removeprefix(codecs.BOM_UTF8)
+        if plain.suffix == ".lp" and not re.search(rb"(?i)\send\b", contents):
+            # Older releases of HiGHS would read what is left of a truncated file.
+            raise InputError("it holds no linear model in LP format (the keyword End is missing)")
+        plain.write_bytes(contents)
+        complaints = _collect_errors(highs)
         if highs.readModel(str(plain)) == highspy.HighsStatus.kError or not highs.getNumCol():
-            raise InputError(f"it holds no linear model in {plain.suffix[1:].upper()} format")
+            cause = f" ({complaints[0]})" if complaints else ""
+            raise InputError(
+                f"it holds no linear model in {plain.suffix[1:].upper()} format{cause}"
+            )
         return extract_milp(highs)
+
+
+def _collect_errors(highs: Any) -> list[str]:
+    """A list that fills with the errors in HiGHS's log."""
+    errors: list[str] = []
+
+    def note(event: Any) -> None:
+        if event.message.startswith("ERROR:"):
+            text = event.message.removeprefix("ERROR:").strip()
+            errors.append(re.sub(r"(?s)\s*--> .*?:(\d+):\d+.*", r", line \1", text))
+
+    highs.setOptionValue("log_to_console", False)
+    highs.setOptionValue("output_flag", True)
+    highs.cbLogging.subscribe(note)
+    return errors
 
 
 def _suffix(path: str | Path) -> str:

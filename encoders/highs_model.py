@@ -44,7 +44,6 @@ def load_highs(milp: Milp, relax: bool = False) -> highspy.Highs:
 
 def extract_milp(highs: highspy.Highs) -> Milp:
     """The model that HiGHS holds. A maximisation becomes the minimisation of its negative."""
-    highs.ensureColwise()
     model = highs.getLp()
     kinds = np.array([int(kind) for kind in model.integrality_] or [0] * model.num_col_)
     if highs.getHessianNumNz():

@@ -30,8 +30,10 @@ PROFILES: dict[str, Settings] = {
     "default": {},
     "tuned": {"heuristicsOnOff": "off", "cutsOnOff": "off"},
 }
-RESERVED = ("seconds", "cutoff", "increment", "maxSolutions", "direction", "threads", "logLevel")
-RESERVED += ("lpseconds", "maxIterations")  # CBC can take an LP that was cut short as infeasible.
+RESERVED = (
+    *("seconds", "cutoff", "increment", "maxSolutions", "direction", "threads", "logLevel"),
+    *("lpseconds", "maxIterations"),  # CBC can take an LP that was cut short as infeasible.
+)
 NO_PRESOLVE = {"presolve": "off", "preprocess": "off", "preRootLPStrenghtening": "off"}  # Sic.
 
 
