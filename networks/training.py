@@ -67,7 +67,7 @@ def _windows(given: Attributes, images: Array, kernel: tuple[int, ...]) -> list[
             images.shape[3:], kernel, strides, dilations, strict=True
         )
     ]
-    return [images[(..., *window)] for window in product(*axes)]
+    return [images[window] for window in product(*[[slice(None)]] * 3, *axes)]
 
 
 def _conv(given: Attributes, images: Array, kernels: Array, bias: Array | None = None) -> Array:
@@ -81,6 +81,11 @@ def _max_pool(given: Attributes, images: Array) -> Array:
     inside = _windows(given, np.ones((1, 1, 1, *images.shape[3:])), given["kernel_shape"])
     windows = _windows(given, images, given["kernel_shape"])
     return reduce(anp.maximum, map(anp.where, inside, windows, [-1e30] * len(windows)))
+
+
+def _batch_norm(given: Attributes, tensor: Array, *statistics: Array) -> Array:
+    scale, shift, mean, variance = (x.reshape(-1, *[1] * (tensor.ndim - 3)) for x in statistics)
+    return (tensor - mean) * (scale / np.sqrt(variance + given.get("epsilon", 1e-5))) + shift
 
 
 def _transpose(given: Attributes, tensor: Array) -> Array:
@@ -99,6 +104,7 @@ OPERATORS: dict[str, Callable[..., Array]] = {
     "Sub": _broadcast(anp.subtract),
     "Mul": _broadcast(anp.multiply),
     "Div": _broadcast(anp.divide),
+    "BatchNormalization": _batch_norm,
     "Transpose": _transpose,
 }
 

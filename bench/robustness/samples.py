@@ -38,7 +38,7 @@ class Reading:
 
     def outside(self, values: Array) -> Array:
         """In single precision, so that rounding pushes no value out of the range."""
-        low, high = np.float32([self.low, self.high])
+        low, high = np.float32(self.low), np.float32(self.high)
         with np.errstate(over="ignore"):
             scaled = (values / self.divide_by).astype(np.float32)
         return ~np.isfinite(scaled) | (scaled < low) | (scaled > high)

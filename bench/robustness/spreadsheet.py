@@ -13,6 +13,8 @@ from networks.errors import InputError
 
 LABEL_HEADINGS = ("label", "labels", "class", "target", "digit", "y")
 INDEX_HEADINGS = ("", "id", "index", "unnamed: 0")
+COMMENT = re.compile(r"#(\s|$)")  # Not a spreadsheet's #N/A or ####, which stand for a value.
+GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 
 
@@ -60,7 +62,7 @@ def _rows(path: Path, lines: list[str]) -> tuple[list[tuple[int, list[str]]], bo
         del cells[:margin]
         while not cells[-1]:
             cells.pop()
-    return rows, delimiter != ","
+    return rows, delimiter == ";" and any(re.search(r"\d,\d", line) for line in lines)
 
 
 def _split_header(
@@ -68,8 +70,8 @@ def _split_header(
 ) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The headings, if any, and the rows below them. Titles and comments are dropped."""
     if rows:  # NumPy writes its header as a comment.
-        rows[0][1][0] = rows[0][1][0].removeprefix("#").strip()
-    rows = [(line, cells) for line, cells in rows if not cells[0].startswith("#")]
+        rows[0][1][0] = rows[0][1][0].removeprefix("# ")
+    rows = [(line, cells) for line, cells in rows if not COMMENT.match(cells[0])]
     width = max((len(cells) for _, cells in rows), default=0)
     headings: list[str] = []
     for position, (_, cells) in enumerate(rows):
@@ -78,7 +80,8 @@ def _split_header(
         numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
         counts = len(numbers) > 3 and numbers == [str(n) for n in range(len(numbers))]
         is_text = 2 * len(words) > len(cells) or any(word in LABEL_HEADINGS for word in words)
-        if not is_text and not (counts and not headings):
+        is_headed = any(heading in LABEL_HEADINGS for heading in headings)
+        if is_headed or not (is_text or (counts and not headings)):
             return headings, rows[position:]
         if 2 * len(cells) > width:
             headings = [cell.lower() for cell in cells]
@@ -86,15 +89,18 @@ def _split_header(
 
 
 def _numbers(place: str, cells: list[str], decimal_comma: bool) -> list[float]:
+    grouping = "." if decimal_comma else ","
     numbers = []
     for column, cell in enumerate(cells, 1):
-        # Between commas, "1,234" may be either of two numbers, but "0,25" only one.
-        if "," in cell and (decimal_comma or not re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell)):
-            cell = cell.replace(",", ".")
+        if grouping in cell and GROUPED.fullmatch(cell):
+            raise InputError(
+                f"{place}, column {column}: in {cell!r}, the {grouping!r} may mark thousands or "
+                "decimals; save the file with decimal points and no thousands separators"
+            )
         try:
-            numbers.append(float(cell))
+            numbers.append(float(cell.replace(",", ".")))
         except ValueError:
-            found = f"{cells[column - 1][:40]!r} is not a plain number" if cell else "it is empty"
+            found = f"{cell[:40]!r} is not a plain number" if cell else "it is empty"
             raise InputError(f"{place}, column {column}: {found}") from None
     return numbers
 

@@ -44,7 +44,7 @@ def write_rounds(series: dict[str, list[Accuracy]], folder: Path) -> None:
 
 
 def accuracy_lines(points: Sequence[Accuracy]) -> list[str]:
-    rows = [("radius", *COUNTS)]
+    rows: list[Sequence[str]] = [("radius", *COUNTS)]
     for point in points:
         shares = (f"{point.percent(name):.1f}%" for name in COUNTS[:-1])
         rows.append((f"{point.radius:g}", *shares, str(point.undecided)))

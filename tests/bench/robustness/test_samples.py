@@ -65,6 +65,10 @@ def test_scale_and_label_column_can_be_chosen(read):
     [
         ("", "no rows of numbers"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.replace("0.5", "#DIV/0!"), "line 3, column 1: '#DIV/0!'"),
+        (CLEAN.replace("0,0.25,1", "#N/A,#N/A,#N/A"), "line 2, column 1: '#N/A'"),
+        (CLEAN.replace("0.5", '"1,500"'), "thousands or decimals"),
+        ("0;0,25;1;2\n1.500;0;0;0", "thousands or decimals"),
         (CLEAN + "0,1,0\n", "line 4: 3 values"),
         (CLEAN.replace("0.75", ""), "line 3, column 2: it is empty"),
         (CLEAN.replace(",2", ",cat"), "line 2, column 4: 'cat'"),
