@@ -1,0 +1,1 @@
+"""Statistics and tables, computed from records alone. docs/analysis.md defines each."""

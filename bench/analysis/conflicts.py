@@ -1,0 +1,76 @@
+"""Wrong verdicts and disagreements."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from bench.analysis.labels import printable
+from bench.records import DECIDED, Record
+
+# Ten times the relative gap at which solvers call a MILP optimal.
+OBJECTIVE_TOLERANCE = 1e-3
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """`records` holds the wrong answers, or every answer where none is known to be right."""
+
+    instance: str
+    kind: Literal["wrong verdict", "disagreement"]
+    expected: str | None
+    records: tuple[Record, ...]
+
+    def __str__(self) -> str:
+        answers = dict.fromkeys(map(_describe, self.records))
+        expected = f"expected {self.expected}, but " if self.expected else ""
+        return printable(f"{self.kind} on {self.instance}: {expected}{'; '.join(answers)}")
+
+
+def find_conflicts(records: Iterable[Record]) -> list[Conflict]:
+    """At most one conflict an instance, in order of name."""
+    answers = defaultdict(list)
+    for record in records:
+        if record.verdict in DECIDED:
+            answers[record.instance].append(record)
+    found = (_conflict(instance, answers[instance]) for instance in sorted(answers))
+    return [conflict for conflict in found if conflict]
+
+
+def is_wrong(record: Record) -> bool:
+    """Whether the record contradicts its instance's known verdict or optimum."""
+    if (
+        record.verdict in DECIDED
+        and record.expected in DECIDED
+        and record.verdict != record.expected
+    ):
+        return True
+    return record.verdict == "optimal" and _differ([record.best, record.expected_optimum])
+
+
+def _conflict(instance: str, answers: list[Record]) -> Conflict | None:
+    if wrong := tuple(filter(is_wrong, answers)):
+        expected = _answer(wrong[0].expected or "optimal", wrong[0].expected_optimum)
+        return Conflict(instance, "wrong verdict", expected, wrong)
+    verdicts = {record.verdict for record in answers}
+    if len(verdicts) > 1 or (verdicts == {"optimal"} and _differ([r.best for r in answers])):
+        return Conflict(instance, "disagreement", None, tuple(answers))
+    return None
+
+
+def _differ(optima: list[float | None]) -> bool:
+    known = [value for value in optima if value is not None]
+    return bool(known) and not math.isclose(
+        min(known), max(known), rel_tol=OBJECTIVE_TOLERANCE, abs_tol=OBJECTIVE_TOLERANCE
+    )
+
+
+def _describe(record: Record) -> str:
+    strategy = "auto" if record.strategy == "auto" else None
+    who = " ".join(filter(None, (record.solver, strategy, record.formulation)))
+    return f"{who} says {_answer(record.verdict, record.best)}"
+
+
+def _answer(verdict: str, optimum: float | None) -> str:
+    return f"optimal at {optimum:g}" if verdict == "optimal" and optimum is not None else verdict

@@ -1,0 +1,66 @@
+"""Records as a DataFrame."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from bench.analysis.conflicts import is_wrong
+from bench.analysis.labels import Configuration, printable
+from bench.records import DECIDED, Record
+from bench.store import RECORDS, find_runs, read_records
+from networks.errors import InputError
+
+PHASES = ("reading", "attack", "bounds", "splitting", "encoding", "loading", "solver", "replay")
+OPTIONAL_NUMBERS = [f.name for f in fields(Record) if f.type in (int | None, float | None)]
+
+
+def load_results(folder: str | PathLike[str]) -> pd.DataFrame:
+    """One row a job, from one run or a tree of runs. docs/analysis.md lists the columns."""
+    return to_frame(load_records(Path(folder)))
+
+
+def load_records(folder: Path) -> list[Record]:
+    records = [record for run in _runs_under(folder) for record in read_records(run)]
+    if not records:
+        raise InputError(f"{folder} holds no finished job")
+    return records
+
+
+def runs_and_targets(tree: Path, out: Path | None) -> list[tuple[Path, Path]]:
+    """Each run in or under `tree`, with its place in a like tree under `out`, or else itself."""
+    return [(run, out / run.relative_to(tree) if out else run) for run in _runs_under(tree)]
+
+
+def _runs_under(tree: Path) -> list[Path]:
+    runs = [run for run in find_runs(tree) if (run / RECORDS).stat().st_size]
+    if not runs:
+        raise InputError(f"no {RECORDS} with a finished job in or under {tree}")
+    return runs
+
+
+def to_frame(records: Sequence[Record]) -> pd.DataFrame:
+    """Rows are sorted, so that no result depends on the order in which jobs finished."""
+    configurations = [Configuration.of(record) for record in records]
+    distinct = sorted(set(configurations), key=Configuration.order)
+    methods = {each: each.method(distinct) for each in distinct}
+    names = {each: f"{printable(each.solver)} {methods[each]}".strip() for each in distinct}
+    positions = {each: position for position, each in enumerate(distinct)}
+
+    jobs = pd.DataFrame([vars(record) for record in records])
+    jobs = jobs.astype(dict.fromkeys([*OPTIONAL_NUMBERS, "seconds", "timeout"], float))
+    jobs["configuration"] = [names[each] for each in configurations]
+    jobs["method"] = [methods[each] for each in configurations]
+    jobs["position"] = [positions[each] for each in configurations]
+    for phase in PHASES:
+        jobs[f"{phase}_seconds"] = [float(r.phase_seconds.get(phase, 0)) for r in records]
+
+    jobs["wrong"] = [is_wrong(record) for record in records]
+    jobs["decided"] = jobs.verdict.isin(DECIDED) & ~jobs.wrong
+    jobs["charged_seconds"] = jobs.seconds.where(jobs.decided, jobs.timeout).mask(
+        jobs.verdict == "skipped"
+    )
+    order = ["position", "instance", "seed", "permutation", "key"]
+    return jobs.sort_values(order, ignore_index=True).drop(columns="position")

@@ -1,0 +1,20 @@
+"""`report`: a page and exported tables for each run."""
+
+from pathlib import Path
+
+import click
+
+from bench.commands.plot import out_option, tree_argument
+
+
+@click.command()
+@tree_argument
+@out_option
+def command(folder: Path, out: Path | None) -> None:
+    """Write report.html, tables.md, tables.tex and records.csv for each run under FOLDER."""
+    from bench.analysis.frame import runs_and_targets
+    from bench.report import write_report
+
+    for run, target in runs_and_targets(folder, out):
+        for path in write_report(run, target):
+            click.echo(path)
