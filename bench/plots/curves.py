@@ -38,7 +38,7 @@ def cactus(run: Run) -> Iterator[Plot]:
             keys[VIRTUAL_BEST] = axes.plot(*best, **BEST, zorder=1.9)[0]
     canvas.log_axis(grid[0], "x", most_ticks=5)
     grid[0].set_ylim(0, 1.05 * max(best[1][-1], 1))
-    grid[0].yaxis.set_major_locator(MaxNLocator(6, integer=True))
+    grid[0].yaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5]))
     canvas.add_legend(figure, keys | {f"limit, {limit_text(run.ran)}": marks.key(**marks.LIMIT)})
     yield Plot("cactus", "Cactus plot: higher and further left is better.", figure)
 

@@ -71,7 +71,7 @@ def relaxation_against_depth(run: Run) -> Iterator[Plot]:
             canvas.plain_ticks(axes.yaxis)
             axes.set(title=label, xlabel="depth (hidden layers)", xticks=models.depth.unique())
         canvas.add_legend(figure, keys)
-        caption = "Loose bounds compound with depth. A proof has to close the root gap."
+        caption = "Big-M, and the gap that the search must close to reach a proof, against depth."
         yield Plot(canvas.family_name("relaxation", family, len(run.main_sweeps)), caption, figure)
 
 

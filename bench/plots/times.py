@@ -72,7 +72,10 @@ def _time_grid(run: Run, jobs: pd.DataFrame, x: str, fixed: list[str], title: st
         axes.axhline(limit, **marks.LIMIT)
     for axes, method in zip(grid[:, 0], methods, strict=True):
         axes.set_ylabel(f"{canvas.shorten(method, 16)}\ntime (s)".strip())
-    canvas.log_axis(grid[0, 0], "y", most_ticks=5)
+    canvas.log_axis(grid[0, 0], "y", most_ticks=7)
+    # Heights above the limit are not times, and get no ticks.
+    bottom = grid[0, 0].get_ylim()[0]
+    grid[0, 0].set_yticks([y for y in grid[0, 0].get_yticks() if bottom <= y <= limit])
     grid[0, 0].set_ylim(top=limit * 2.0 ** (len(solvers) + 1))
     _sweep_axis(grid[0, 0], x, np.sort(jobs[x].unique()), most_ticks=18 // len(groups))
     limit_key = {f"limit, {limit_text(jobs)}": marks.key(**marks.LIMIT)}
@@ -89,7 +92,7 @@ def _time_line(axes: Axes, cells: pd.DataFrame, undecided_at: float, mark: dict)
 
 def _sweep_axis(axes: Axes, x: str, values: np.ndarray, most_ticks: int) -> None:
     if x == "radius_fraction":
-        axes.xaxis.set_major_locator(MaxNLocator(most_ticks))
+        axes.xaxis.set_major_locator(MaxNLocator(most_ticks, steps=[1, 2, 5]))
         return
     axes.set_xscale("log")
     gap = np.log(values[-1] / values[0]) / most_ticks

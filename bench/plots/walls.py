@@ -29,7 +29,7 @@ def headlines(run: Run) -> Iterator[Plot]:
             if wall.size(PARAMETERS) > 0:
                 walls[wall.configuration].append(wall)
         if any(walls.values()):
-            title = f"Largest network proved within {limit_text(sweep)} ({family})"
+            title = f"Where proofs stop, given {limit_text(sweep)} each ({family})"
             yield Plot(
                 canvas.family_name("walls", family, len(run.main_sweeps)),
                 "Each configuration's furthest wall over the depths, in parameters, against the "
@@ -70,7 +70,7 @@ def _headline(run: Run, walls: dict[str, list[Wall]], title: str) -> Figure:
         "furthest wall (width x depth)": marks.key(color="black", marker="o", linestyle="none"),
         "95% interval": marks.key(color="black"),
         "other depths": marks.key(color="black", marker="|", linestyle="none"),
-        "at least": marks.key(color="black", marker="$≥$", linestyle="none", mew=0, ms=6),
+        "≥ wall not reached": marks.key(linestyle="none"),
     }
     canvas.add_legend(figure, dict(keys))
     return figure

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from scipy.stats import gmean
+
+from bench.analysis import causes, comparison
+from bench.analysis.run import Run
+from tests.bench.analysis.synthetic import record, rung
+
+
+def test_timeouts_count_as_the_limit_and_skipped_jobs_not_at_all():
+    scip = [record("a", seconds=2), record("b", "timeout", 10.7), record("c", "skipped", 0)]
+    cbc = [record(name, seconds=3, solver="cbc") for name in "abc"]
+    table = comparison.standings(Run(scip + cbc))
+    assert table.decided.to_dict() == {"scip lp": 1, "cbc lp": 3, "virtual best": 3}
+    assert table.tried.tolist() == [2, 3, 3]
+    assert table["mean"].tolist() == pytest.approx([gmean([3, 11]) - 1, 3, gmean([3, 4]) - 1])
+
+
+def test_a_wrong_verdict_earns_nothing():
+    row = comparison.standings(Run([record(expected="sat")])).iloc[0]
+    assert (row.decided, row["mean"]) == (0, pytest.approx(10))
+
+
+def test_ratios_are_paired():
+    times = np.linspace(0.5, 4, 12)
+    records = [
+        record(f"i{index}", seconds=factor * seconds, solver=solver)
+        for index, seconds in enumerate(times)
+        for solver, factor in (("scip", 1), ("cbc", 2))
+    ]
+    row = comparison.ratios(Run([*records, record("unpaired", seconds=9)]), "scip lp").iloc[0]
+    assert row.ratio == pytest.approx((gmean(2 * times + 1) - 1) / (gmean(times + 1) - 1))
+    assert 1.8 < row.low < row.ratio < row.high < 2
+
+
+@pytest.mark.parametrize(("slowness", "least", "most"), [(1, 0.7, 1), (4, 0, 0.05)])
+def test_seed_noise_is_told_from_a_real_difference(slowness, least, most):
+    generator = np.random.default_rng(0)
+    records = [
+        record(f"i{i}", seconds=factor * generator.lognormal(0, 0.2), solver=solver, seed=seed)
+        for i in range(100)
+        for solver, factor in (("scip", 1), ("cbc", slowness))
+        for seed in range(3)
+    ]
+    assert least <= comparison.seed_noise(Run(records)).noise_share["lp"] <= most
+
+
+def test_growth_recovers_a_power_law():
+    records = [rung(w, 0, "unsat", (w / 100) ** 2, network_parameters=w) for w in (4, 8, 16, 32)]
+    fit = causes.growth(Run(records)).iloc[0]
+    assert (fit.exponent, fit.extrapolated) == pytest.approx((2, 1e10))
+
+
+def test_tightening_compares_the_same_jobs():
+    records = [record("a", formulation="constant", binaries=8), record("a", binaries=3)]
+    step = causes.tightening_steps(Run([*records, record("b", binaries=90)])).loc["constant to lp"]
+    assert (step.pairs, step.binaries_before, step.binaries_after) == (1, 8, 3)

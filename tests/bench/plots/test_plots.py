@@ -1,0 +1,60 @@
+from itertools import combinations
+from xml.etree import ElementTree
+
+import pytest
+from click.testing import CliRunner
+
+from bench.analysis.run import Run
+from bench.commands.plot import command
+from bench.plots import draw_plots, plots
+from bench.plots.canvas import house_style, render
+from tests.bench.analysis.synthetic import record, rung, sweep, write_run
+
+
+def test_a_sweep_gets_every_figure_and_no_label_is_cut_or_overlaps():
+    small = {"formulations": ["constant", "lp"], "depths": [2, 4], "instances": 2}
+    records = sweep(**small)
+    for fraction in (0.5, 0.7):
+        records += sweep(**small, widths=[8], radius_fraction=fraction)
+    names = set()
+    with house_style():
+        for plot in plots(Run(records)):
+            names.add(render(plot, ["png"]).name)
+            figure = plot.figure
+            texts = [*figure.texts, *figure.legends]
+            for axes in figure.axes:
+                texts += [*axes.texts, axes.title, axes.xaxis.label, axes.yaxis.label]
+            boxes = [box for text in texts if (box := text.get_window_extent()).width]
+            assert not any(a.overlaps(b) for a, b in combinations(boxes, 2)), plot.name
+            assert all(box.x0 >= 0 and box.x1 <= figure.bbox.x1 for box in boxes), plot.name
+    assert names == {
+        "walls", "wall-map", "time-width", "time-depth", "time-radius", "cactus", "profile",
+        "phases", "time-unstable", "relaxation", "tightening", "traces",
+    }  # fmt: skip
+
+
+def test_redrawing_gives_the_same_bytes_in_any_order_and_names_stay_text(tmp_path):
+    name = r"_$\frac$ <b>"
+    records = [record("a"), record("b", "timeout"), record("a", solver=name, seconds=3)]
+    first = draw_plots(write_run(tmp_path / "one", records))
+    second = draw_plots(write_run(tmp_path / "two", records[::-1]))
+    assert {path.stem for path in first} == {"cactus", "outcomes", "instances"}
+    assert [path.read_bytes() for path in first] == [path.read_bytes() for path in second]
+    assert f"{name} lp" in ElementTree.parse(tmp_path / "one/cactus.svg").getroot().itertext()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("verdict", ["unsat", "timeout", "error"])
+def test_sparse_records_are_drawn(tmp_path, verdict):
+    bare = {"relus": None, "network_parameters": None, "phase_seconds": {}}
+    records = [rung(4, 0, verdict, 0.0, **bare), rung(8, 0, "skipped", 0.0, **bare)]
+    assert tmp_path / "cactus.png" in draw_plots(write_run(tmp_path, records))
+
+
+def test_out_mirrors_a_tree_of_runs(tmp_path):
+    write_run(tmp_path / "runs/a/b", [record()])
+    write_run(tmp_path / "runs/empty", [])
+    result = CliRunner().invoke(command, [str(tmp_path / "runs"), "--out", str(tmp_path / "out")])
+    assert result.exit_code == 0
+    assert (tmp_path / "out/a/b/cactus.png").is_file()
+    assert not list((tmp_path / "runs").rglob("*.png"))
