@@ -1,6 +1,7 @@
 """OMLT's big-M formulation in Pyomo, solved by HiGHS."""
 
 import functools
+import logging
 import time
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ from bench.peers.entry import Answer, run_peer
 from bench.peers.milp_peer import CUTOFF, TARGET, decide_by_cases, embed, margin
 from networks.arrays import Array
 from networks.formula import Atom
+
+# Pyomo would otherwise spend time warning of each variable that starts outside its bounds.
+logging.getLogger("pyomo.core").setLevel(logging.ERROR)
 
 VERDICTS = {
     TerminationCondition.infeasible: "unsat",
