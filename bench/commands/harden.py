@@ -1,11 +1,13 @@
 """`harden`: retrain a classifier on its own counterexamples."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from bench.robustness.arguments import RADIUS_DEFAULTS, shared_arguments, verifier_options
+from bench.robustness.arguments import RADIUS_DEFAULTS, shared_arguments
+from bench.verify.options import Options
 from networks.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,9 +38,7 @@ def command(
     budget: float,
     held_out: float,
     seed: int,
-    solver: str,
-    timeout: float,
-    jobs: int | None,
+    options: Options,
     count: int | None,
     **reading: Any,
 ) -> None:
@@ -55,7 +55,7 @@ def command(
     if out.exists():
         raise InputError(f"{out} exists, and harden overwrites nothing; choose another --out")
     folder = out.with_name(f"{out.stem}-rounds")
-    options = verifier_options(solver, timeout, jobs, seed)
+    options = replace(options, seed=seed)
     task = Task.read(**reading)
     radius = task.radius(radius)
     training, others = task.samples.split(count, held_out, seed)

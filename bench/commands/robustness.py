@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from bench.commands.run import LOCAL_RESULTS
-from bench.robustness.arguments import RADIUS_DEFAULTS, shared_arguments, verifier_options
+from bench.robustness.arguments import RADIUS_DEFAULTS, shared_arguments
+from bench.verify.options import Options
 from networks.errors import InputError
 
 
@@ -28,9 +29,7 @@ def command(
     tolerance: float,
     out: Path | None,
     plots: bool,
-    solver: str,
-    timeout: float,
-    jobs: int | None,
+    options: Options,
     count: int | None,
     **reading: Any,
 ) -> None:
@@ -42,7 +41,6 @@ def command(
     from bench.robustness.survey import Survey
     from bench.robustness.task import Task
 
-    options = verifier_options(solver, timeout, jobs)
     task = Task.read(**reading)
     curve, how = task.curve(radii), task.deformation
     if smallest and not curve[-1]:

@@ -1,6 +1,7 @@
 """The command-line arguments that `robustness` and `harden` share."""
 
 from collections.abc import Callable
+from functools import reduce, wraps
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +40,13 @@ SHARED = (
 )  # fmt: skip
 
 
-def shared_arguments(command: Callable[..., Any]) -> Callable[..., Any]:
-    for decorate in reversed(SHARED):
-        command = decorate(command)
-    return command
+def shared_arguments(command: Callable[..., None]) -> Callable[..., None]:
+    """The command gets `options` for the verifier, `count`, and the arguments of `Task.read`."""
 
+    @wraps(command)
+    def with_options(solver: str, timeout: float, jobs: int | None, **others: Any) -> None:
+        from bench.running.environment import cores
 
-def verifier_options(solver: str, timeout: float, jobs: int | None, seed: int = 0) -> Options:
-    from bench.running.environment import cores
+        command(options=Options(solver=solver, timeout=timeout, jobs=jobs or cores()), **others)
 
-    return Options(solver=solver, timeout=timeout, jobs=jobs or cores(), seed=seed)
+    return reduce(lambda wrapped, decorate: decorate(wrapped), reversed(SHARED), with_options)

@@ -95,7 +95,7 @@ class _Triptych:
         self.span = ((how.high if np.isfinite(how.high) else inputs.max()) - self.low) or 1.0
         self.figure = Figure(figsize=(7.2, 3), dpi=100)
         self.canvas = FigureCanvasAgg(self.figure)
-        margins = {"left": 0.07, "right": 0.97, "top": 0.8, "bottom": 0.14, "wspace": 0.25}
+        margins = {"left": 0.07, "right": 0.97, "top": 0.8, "bottom": 0.14, "wspace": 0.32}
         self.row = self.figure.subplots(1, 3, gridspec_kw=margins)
         for axes in self.row:
             if self.pixels is None:
