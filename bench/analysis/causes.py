@@ -37,7 +37,7 @@ def growth(run: Run) -> pd.DataFrame:
             )[-FITTED_WIDTHS:]
             if len(points) < FITTED_WIDTHS or not (points > 0).all() or not np.ptp(points[:, 0]):
                 continue
-            exponent, intercept = np.polyfit(*np.log(points).T, deg=1)
+            exponent, intercept = np.polyfit(np.log(points[:, 0]), np.log(points[:, 1]), deg=1)
             with np.errstate(over="ignore"):
                 extrapolated = np.exp(intercept + exponent * np.log(ORDINARY_PARAMETERS))
             rows.append(

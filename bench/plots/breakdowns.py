@@ -69,7 +69,7 @@ def _stacked(parts: pd.DataFrame, title: str, xlabel: str) -> Figure:
     keys: dict[str, Artist] = {}
     for part in parts:
         colour, hatch = FILLS[part]
-        style = {"facecolor": colour, "hatch": hatch, "edgecolor": "#333333", "linewidth": 0.4}
+        style: dict = {"facecolor": colour, "hatch": hatch, "edgecolor": "#333333", "lw": 0.4}
         axes.barh(range(len(parts)), parts[part], left=starts[part], height=0.7, **style)
         keys[part] = Patch(**style)
     axes.set_yticks(range(len(parts)), [canvas.shorten(name) for name in parts.index])

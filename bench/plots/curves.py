@@ -63,7 +63,7 @@ def performance_profile(run: Run) -> Iterator[Plot]:
 def _cumulative(values: pd.Series, span: tuple[float, float]) -> tuple[np.ndarray, np.ndarray]:
     """How many values are at most x, across `span`."""
     ordered = np.sort(values.dropna())
-    x = np.r_[span[0], ordered[canvas.spread(len(ordered), MOST_STEPS)], span[1]]
+    x = np.array([span[0], *ordered[canvas.spread(len(ordered), MOST_STEPS)], span[1]])
     return x, np.searchsorted(ordered, x, side="right")
 
 

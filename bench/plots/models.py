@@ -35,10 +35,13 @@ def time_against_unstable(run: Run) -> Iterator[Plot]:
     title = "Solver time against unstable ReLUs, all formulations together"
     figure, grid = canvas.wrapped_panels(title, len(solvers), "unstable ReLUs", "solver time (s)")
     for axes, (solver, own) in zip(grid, solvers, strict=True):
-        mark = marks.solver_marks(run)[str(solver)] | {"markersize": 3.5, "markeredgewidth": 0.7}
+        mark: dict = marks.solver_marks(run)[str(solver)] | {
+            "markersize": 3.5,
+            "markeredgewidth": 0.7,
+        }
         sample = own.iloc[canvas.spread(len(own), MOST_POINTS)]
         for decided, points in sample.groupby("decided"):
-            style = {"linestyle": "none", "alpha": 0.7} if decided else marks.HOLLOW
+            style: dict = {"linestyle": "none", "alpha": 0.7} if decided else marks.HOLLOW
             seconds = points.solver_seconds.clip(lower=marks.SHORTEST_SECONDS)
             axes.plot(points.unstable, seconds, **mark, **style)
         axes.axhline(jobs.timeout.max(), **marks.LIMIT)

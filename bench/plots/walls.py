@@ -12,11 +12,11 @@ from matplotlib.patches import Patch
 
 from bench.analysis.labels import count
 from bench.analysis.run import Run, limit_text
-from bench.analysis.walls import ORDINARY_PARAMETERS, Wall
+from bench.analysis.walls import ORDINARY_PARAMETERS, Unit, Wall
 from bench.plots import canvas, marks
 from bench.plots.canvas import Plot
 
-PARAMETERS = "network_parameters"
+PARAMETERS: Unit = "network_parameters"
 SHARES = {"none decided": 0, "under half": 1e-6, "half or more": 0.4999, "all": 0.9999}
 SHARE_COLOURS = colormaps["Purples"]([0.18, 0.36, 0.6, 0.8])
 WALL_COLOUR = "black"
@@ -156,7 +156,7 @@ def _shade(axes: Axes, shares: pd.DataFrame) -> None:
 
 
 def _mark_wall(axes: Axes, edge: int, row: int, at_least: bool) -> None:
-    style = {"color": WALL_COLOUR, "clip_on": False, "scalex": False, "scaley": False}
+    style: dict = {"color": WALL_COLOUR, "clip_on": False, "scalex": False, "scaley": False}
     if at_least:
         axes.plot([edge], [row + 0.5], ">", **style)
     else:
