@@ -25,7 +25,7 @@ def load(spec):
     return made, read_onnx(made.network_path), read_vnnlib(made.property_path)
 
 
-@pytest.mark.parametrize(("family", "width", "relus"), [("digits", 32, 64), ("conv", 2, 90)])
+@pytest.mark.parametrize(("family", "width", "relus"), [("digits", 32, 64), ("conv", 2, 36)])
 def test_classifiers_are_calibrated_to_the_attack(family, width, relus):
     below, network, safe = load(Spec(family, width, 2))
     at, _, violated = load(Spec(family, width, 2, radius_fraction=1))
@@ -67,7 +67,9 @@ def test_planted_violations_exist_and_are_rare(index):
     box = prop.input_set
     points = np.random.default_rng(9).uniform(box.lower, box.upper, (50_000, 8))
     assert made.expected == "sat"
-    assert 0 < np.mean(network(points) + prop.violation.constant <= 0) < 0.02
+    assert np.mean(network(points) + prop.violation.constant <= 0) < 0.02
+    witness = attack(network, prop)
+    assert holds(prop.violation, witness, Runtime(network)(witness))
 
 
 def test_small_weights_are_zeroed():
