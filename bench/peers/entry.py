@@ -1,18 +1,15 @@
 """The command line that every peer shares. Imports no numeric library."""
 
 import argparse
-import os
-import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeAlias
 
+from bench.peers import STARTED
 from bench.result_file import write_result
 
 # A verdict, and the inputs of a witness.
 Answer: TypeAlias = tuple[str, Iterable[float] | None]
-
-STARTED = time.monotonic()
 
 
 def run_peer(decide: Callable[[Path, Path, float], Answer]) -> None:
@@ -22,8 +19,6 @@ def run_peer(decide: Callable[[Path, Path, float], Answer]) -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("timeout", type=float)
     given = parser.parse_args()
-    for library in ("OMP", "OPENBLAS", "MKL"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
     try:
         verdict, inputs = decide(given.onnx, given.vnnlib, STARTED + given.timeout)
     except Exception as error:  # Whatever a peer raises is its result, not our failure.

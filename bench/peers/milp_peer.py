@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import onnx
+from threadpoolctl import threadpool_limits
 
 from bench.peers.entry import Answer
 from networks.arrays import Array
@@ -39,6 +40,7 @@ def decide_by_cases(
     build: Callable[[Path, Array, Array], PeerModel], network: Path, vnnlib: Path, deadline: float
 ) -> Answer:
     """One MILP a disjunct, reusing the network's model for as long as the box stays the same."""
+    threadpool_limits(1)
     verdict, built_for = "unsat", None
     for case in read_cases(vnnlib):
         box = case.lower.tobytes(), case.upper.tobytes()
