@@ -44,7 +44,8 @@ class Linear:
         if len(self.terms) != 1 or self.bias.any():
             return None
         [(tensor, weights)] = self.terms.items()
-        return (tensor, weights.indices) if _selects(weights) else None
+        indices = _selected(weights)
+        return None if indices is None else (tensor, indices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,10 +86,13 @@ def weighted_sums(columns: Array, weights: Array | float, width: int) -> sparse.
 
 
 def is_identity(weights: Matrix) -> bool:
-    return _selects(weights) and np.array_equal(weights.indices, np.arange(weights.shape[1]))  # type: ignore[union-attr]
+    indices = _selected(weights)
+    return indices is not None and np.array_equal(indices, np.arange(weights.shape[1]))
 
 
-def _selects(weights: Matrix) -> bool:
+def _selected(weights: Matrix) -> Array | None:
+    """The column that each row copies, if every row is a single one."""
     if isinstance(weights, np.ndarray) or weights.size != weights.shape[0]:
-        return False
-    return bool((np.diff(weights.indptr) == 1).all() and (weights.data == 1).all())
+        return None
+    copies = (np.diff(weights.indptr) == 1).all() and (weights.data == 1).all()
+    return weights.indices if copies else None

@@ -20,7 +20,7 @@ COMMON_STATEMENT = re.compile(
     rf"|assert \(([<>])= (\w++(?:\[[\d, ]*+\])?) ++({NUMBER.pattern})\))\)"
 )
 ASSOCIATIVE = ("and", "or", "+")
-TRUTHS = {"true": TRUE, "false": FALSE}
+TRUTHS: dict[str, Formula] = {"true": TRUE, "false": FALSE}
 IGNORED = ("set-logic", "set-info", "set-option", "check-sat", "get-model", "get-value", "exit")
 
 

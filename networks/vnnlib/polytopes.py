@@ -84,8 +84,9 @@ def _by_lp(
 def extract_equalities(box: InputSet, formula: Formula) -> tuple[InputSet, Formula]:
     """Move equalities among inputs into the set: as atoms they would leave no margin to prove."""
     conjuncts = members(And, formula)
-    rows = dict.fromkeys(row for row in _input_rows(conjuncts) if not row.strict)
-    paired = {row: None for row in rows if replace(negate(row), strict=False) in rows}  # type: ignore[call-arg]
+    rows = [row for row in _input_rows(conjuncts) if not row.strict]
+    opposites = {negate(replace(row, strict=True)) for row in rows}
+    paired = dict.fromkeys(row for row in rows if row in opposites)
     if not paired:
         return box, formula
     matrix, totals = _matrix([row for row in paired if row.inputs[0][1] > 0], box.lower.size)

@@ -22,7 +22,7 @@ def rearrange(call: Call) -> list[Value]:
     slots = {"Concat": range(len(call.inputs)), "Pad": (0, PAD_VALUE)}.get(call.operator, (0,))
     moved = [call.inputs[slot] for slot in slots]
     if all(isinstance(value, np.ndarray) for value in moved):
-        return [np.asarray(piece) for piece in _move(call)]
+        return [*_move(call)]
     pool = call.build.concatenate(moved)
     indices, start = list(call.inputs), 0
     for slot, value in zip(slots, moved, strict=True):
@@ -33,7 +33,7 @@ def rearrange(call: Call) -> list[Value]:
 
 def _move(call: Call) -> list[Array]:
     result = MOVES[call.operator](call, call.inputs[0])
-    return result if isinstance(result, list) else [result]
+    return result if isinstance(result, list) else [np.asarray(result)]
 
 
 def _check_growth(data: Array, shape: Any) -> None:
@@ -117,7 +117,7 @@ KEEPING_ORDER: dict[str, Callable[[Call, Array], Any]] = {
     "Unsqueeze": lambda call, data: np.expand_dims(data, call.integers(1, "axes")),
     "ai.onnx.ml.ZipMap": lambda call, data: data,
 }
-MOVES = KEEPING_ORDER | {
+MOVES: dict[str, Callable[[Call, Array], Any]] = KEEPING_ORDER | {
     "Concat": _concat,
     "Expand": _expand,
     "Gather": _gather,

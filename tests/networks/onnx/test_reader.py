@@ -40,6 +40,31 @@ def test_opsets_types_and_gzip(opset, dtype, tmp_path):
     assert network(np.ones(2)).tolist() == [-1, 1, 3]
 
 
+@pytest.mark.parametrize(
+    ("operator", "attributes", "expected"),
+    [
+        ("Clip", {"min": 1.5, "max": 2.5}, [1.5, 2, 2.5]),
+        ("Pad", {"pads": [0, -1, 0, 1], "value": 7.0}, [2, 3, 7]),
+        ("Slice", {"starts": [1], "ends": [9], "axes": [1]}, [2, 3]),
+        ("ReduceSum", {"axes": [1], "keepdims": 0}, [6]),
+        ("Split", {"axis": 1, "split": [2, 1]}, [1, 2]),
+    ],
+)
+def test_attributes_of_old_opsets(operator, attributes, expected, tmp_path):
+    graph = single(operator, shape=(1, 3), **attributes)
+    graph.opset = 9
+    if operator == "Split":
+        graph.nodes[0].output.append("rest")
+    assert read_onnx(graph.save(tmp_path))(np.array([1.0, 2, 3])).tolist() == expected
+
+
+@pytest.mark.parametrize("options", [{"output_padding": [1]}, {"output_shape": [6]}])
+def test_transposed_convolution_sizes(options, tmp_path):
+    graph = single("ConvTranspose", WEIGHTS[:1, None], shape=(1, 1, 3), strides=[2], **options)
+    point = np.array([[[1.0, 2, 3]]])
+    assert read_onnx(graph.save(tmp_path))(point.ravel()) == pytest.approx(graph.run(point).ravel())
+
+
 def test_binary_classifier_tail(tmp_path):
     graph = single("Sigmoid", shape=(1, 1))
     graph.add("Concat", graph.add("Sub", 1.0, "n0"), "n0", axis=1)

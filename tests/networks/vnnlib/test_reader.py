@@ -22,6 +22,11 @@ def read(tmp_path):
     return read
 
 
+def violates(property, inputs, outputs):
+    inside = (property.input_set.lower <= inputs) & (inputs <= property.input_set.upper)
+    return inside.all() and holds(property.violation, inputs, outputs)
+
+
 def random_formula(random, points, depth):
     """Its text, and its truth at each point."""
     if not depth:
@@ -41,8 +46,8 @@ def test_random_formula_and_round_trip(seed, read, tmp_path):
     text, truth = random_formula(random, points, 6)
     property = read(f"{BOX} (assert {text})")
     write_vnnlib(property, tmp_path / "copy.vnnlib.gz")
-    for formula in (property.violation, read_vnnlib(tmp_path / "copy.vnnlib").violation):
-        assert [holds(formula, point[:2], point[2:]) for point in points] == truth.tolist()
+    for version in (property, read_vnnlib(tmp_path / "copy.vnnlib")):
+        assert [violates(version, point[:2], point[2:]) for point in points] == truth.tolist()
 
 
 def test_strict_and_scaled_bounds_move_inward(read):
