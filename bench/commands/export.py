@@ -1,0 +1,37 @@
+"""`export`: write an instance's MILP for any solver to read."""
+
+from pathlib import Path
+
+import click
+
+from bench import choices
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("network", type=FILE)
+@click.argument("prop", metavar="PROPERTY", type=FILE)
+@click.option("--out", type=FILE, required=True, help="A .mps or .lp file.")
+@click.option(
+    "--formulation",
+    type=click.Choice(choices.FORMULATIONS),
+    default=choices.DEFAULT_FORMULATION,
+    show_default=True,
+)
+@click.option("--minimise", is_flag=True, help="Keep the disjuncts that bounds already close.")
+def command(network: Path, prop: Path, out: Path, formulation: str, minimise: bool) -> None:
+    """Write the MILP of a network and a property as an MPS or LP file."""
+    from encoders.encode import encode
+    from encoders.files import write_milp
+    from networks.onnx import read_onnx
+    from networks.vnnlib import read_vnnlib
+
+    encoding = encode(read_onnx(network), read_vnnlib(prop), formulation, minimise)
+    milp = encoding.milp
+    write_milp(milp, out)
+    click.echo(f"Wrote {out}: {milp.rows} rows, {milp.columns} columns, {milp.binaries} binaries.")
+    if encoding.distrust:
+        click.echo(f"Its minimum proves nothing: {encoding.distrust}.")
+    else:
+        click.echo(f"The property holds if the minimum is at least {encoding.cutoff:.3g}.")

@@ -1,0 +1,99 @@
+"""`verify`: one network, one property, one verdict."""
+
+import json
+import os
+import threading
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from bench import choices
+
+if TYPE_CHECKING:
+    from bench.verify.outcome import Outcome
+
+# How long a library call may run past the limit before the process gives up on it.
+GRACE_SECONDS = 0.5
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("network", type=FILE)
+@click.argument("prop", metavar="PROPERTY", type=FILE)
+@click.option("--solver", default=choices.DEFAULT_SOLVER, show_default=True, help="See `solvers`.")
+@click.option(
+    "--formulation",
+    type=click.Choice(choices.FORMULATIONS),
+    default=choices.DEFAULT_FORMULATION,
+    show_default=True,
+)
+@click.option(
+    "--strategy", type=click.Choice(choices.STRATEGIES), default="auto", show_default=True
+)
+@click.option("--profile", type=click.Choice(choices.PROFILES), help="The solver's settings.")
+@click.option("--timeout", default=300.0, show_default=True, help="Seconds, for all phases.")
+@click.option("--jobs", default=1, show_default=True, help="Processes for the auto strategy.")
+@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True)
+@click.option("--minimise", is_flag=True, help="Find the least z with one MILP, not only its sign.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--result-file", type=FILE, help="Also write a VNN-COMP result file.")
+def command(
+    network: Path, prop: Path, as_json: bool, result_file: Path | None, **chosen: object
+) -> None:
+    """Prove a VNN-LIB property of an ONNX network, or find a counterexample."""
+    start = time.monotonic()
+    from bench.result_file import write_result
+    from bench.verify.clock import Clock
+    from bench.verify.options import Options
+    from bench.verify.outcome import Outcome
+    from bench.verify.strategies import verify
+    from networks.onnx import read_onnx
+    from networks.vnnlib import read_vnnlib
+
+    options = Options(**chosen)  # type: ignore[arg-type]
+    phases = ["reading"]
+    Clock.on_phase = phases.append
+    reporting = threading.Lock()
+
+    def report(outcome: Outcome) -> None:
+        reporting.acquire()  # Never released: there is one verdict.
+        click.echo(_as_json(outcome) if as_json else _as_text(outcome))
+        if result_file:
+            write_result(result_file, outcome.verdict, outcome.counterexample, outcome.outputs)
+
+    def give_up() -> None:
+        report(Outcome("timeout", phases[-1], f"Time ran out in the {phases[-1]} phase."))
+        os._exit(0)
+
+    def remaining() -> float:
+        return max(1e-9, start + options.timeout - time.monotonic())
+
+    watchdog = threading.Timer(min(remaining() + GRACE_SECONDS, threading.TIMEOUT_MAX), give_up)
+    watchdog.start()
+    try:
+        instance = read_onnx(network), read_vnnlib(prop)
+        report(verify(*instance, replace(options, timeout=remaining())))
+    finally:
+        watchdog.cancel()
+
+
+def _as_json(outcome: "Outcome") -> str:
+    fields = asdict(outcome)
+    del fields["parameters"], fields["trace"]
+    return json.dumps(fields, default=lambda array: array.tolist())
+
+
+def _as_text(outcome: "Outcome") -> str:
+    lines = [outcome.verdict, outcome.reason]
+    if outcome.verdict != "sat":
+        if outcome.bound is not None:
+            lines.append(f"Proven: z >= {outcome.bound:.6g}. The property holds if z > 0.")
+        if outcome.best is not None:
+            lines.append(f"Least z found: {outcome.best:.6g}.")
+    for name, values in (("X", outcome.counterexample), ("Y", outcome.outputs)):
+        if values is not None:
+            lines += [f"{name}_{index} = {value!r}" for index, value in enumerate(values.tolist())]
+    return "\n".join(lines)

@@ -1,0 +1,94 @@
+"""The `milp` strategy: one model an instance, decided by the solver unless bounds already have."""
+
+from dataclasses import dataclass
+
+from bench.solvers.protocol import Status
+from bench.verify.clock import Clock, OutOfTime
+from bench.verify.evidence import Evidence, why_unsettled
+from bench.verify.options import Options
+from bench.verify.outcome import Outcome
+from bench.verify.solving import solve_encoding
+from encoders.encode import Encoding, encode_query
+from encoders.formulations import bounds_for
+from encoders.milp import Milp
+from networks.formula import FALSE
+from networks.network import Network
+from networks.property import Property
+from networks.query import Query
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """The work that solvers share. With no encoding, bounds decided or `stopped_in` ran out."""
+
+    network: Network
+    prop: Property
+    query: Query
+    bound: float
+    encoding: Encoding | None
+    stopped_in: str | None
+    seconds: dict[str, float]
+
+    @property
+    def milp(self) -> Milp | None:
+        return self.encoding.milp if self.encoding else None
+
+
+def prepare(network: Network, prop: Property, options: Options) -> Prepared:
+    """Bound and encode. Depends only on the formulation, `minimise` and the timeout."""
+    clock = Clock(options.timeout)
+    bound, encoding, stopped_in = -float("inf"), None, None
+    try:
+        with clock.phase("bounds"):
+            query = Query.of(network, prop)
+            bounds = bounds_for(options.formulation, query.margins, prop.input_set, clock.check)
+            bound = float(query.z(bounds.lower[-1]))
+        needs_solver = options.minimise or options.formulation == "constant"
+        if needs_solver or query.still_open(bounds.lower[-1]) != FALSE:
+            with clock.phase("encoding"):
+                encoding = encode_query(
+                    query, bounds, options.formulation, options.minimise, clock.check
+                )
+    except OutOfTime:
+        stopped_in = clock.current
+    return Prepared(network, prop, query, bound, encoding, stopped_in, clock.seconds)
+
+
+def decide(prepared: Prepared, options: Options) -> Outcome:
+    """Solve a prepared instance, charging the preparation to the time limit."""
+    clock = Clock(options.timeout, prepared.seconds)
+    evidence = Evidence(prepared.network, prepared.prop, prepared.query, clock)
+    evidence.bound = prepared.bound
+    if prepared.stopped_in:
+        clock.current = prepared.stopped_in
+        return evidence.timed_out()
+    if prepared.encoding is None:
+        return evidence.proved("bounds")
+    evidence.note_model(prepared.encoding)
+    clock.current = "encoding"
+    try:
+        return _solve(prepared, prepared.encoding, options, evidence)
+    except OutOfTime:
+        return evidence.timed_out()
+
+
+def _solve(prepared: Prepared, encoding: Encoding, options: Options, evidence: Evidence) -> Outcome:
+    query = prepared.query
+    # If the first violation fails to replay, search on for the deepest.
+    for stop_at_violation in (True, False):
+        answer = solve_encoding(encoding, options, evidence.clock, stop_at_violation)
+        evidence.note_answer(answer)
+        evidence.trace = answer.solution.trace
+        evidence.bound = max(evidence.bound, min(answer.bound, encoding.omitted_bound))
+        point = query.input_set.anchor if answer.parameters is None else answer.parameters
+        violated = evidence.consider(point, 2 * encoding.cutoff)
+        if answer.stopped and (options.minimise or not violated):
+            evidence.witness = None
+            return evidence.timed_out()
+        if violated:
+            return evidence.violated("solver")
+        if answer.proved:
+            return evidence.proved("solver")
+        if answer.solution.status != Status.TARGET:
+            break
+    return evidence.unsettled(why_unsettled(encoding, answer))

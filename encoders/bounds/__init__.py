@@ -1,0 +1,1 @@
+"""Bounds on every neuron, from cheap and loose to costly and tight."""

@@ -1,0 +1,81 @@
+"""Interval arithmetic, and what any bounds say about the neurons that matter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from encoders.rounding import rounding_error
+from networks.arrays import Array
+from networks.network import Affine, Max, Network, Node, Relu
+
+
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    """Lower and upper bounds on a network's tensors, in order, widened outward."""
+
+    lower: list[Array]
+    upper: list[Array]
+
+    def append(self, node: Node) -> None:
+        """Bound the next tensor from the bounds on those before it."""
+        match node:
+            case Affine():
+                lower, upper = self._affine(node)
+            case Relu():
+                lower, upper = (np.maximum(s[node.source], 0) for s in (self.lower, self.upper))
+            case Max():
+                lower, upper = (
+                    side[node.source][node.groups].max(axis=1) for side in (self.lower, self.upper)
+                )
+        self.lower.append(lower)
+        self.upper.append(upper)
+
+    def _affine(self, node: Affine) -> tuple[Array, Array]:
+        middle, reach = node.bias, rounding_error(len(node.terms)) * np.abs(node.bias)
+        for source, weights in node.terms.items():
+            lower, upper = self.lower[source], self.upper[source]
+            error = rounding_error(lower.size + len(node.terms)) * np.maximum(-lower, upper)
+            middle = middle + weights @ ((upper + lower) / 2)
+            reach = reach + abs(weights) @ ((upper - lower) / 2 + error)
+        return middle - reach, middle + reach
+
+    def extended(self, network: Network) -> "Bounds":
+        """These bounds on a network's first tensors, and interval bounds on the rest."""
+        bounds = Bounds(list(self.lower), list(self.upper))
+        for node in network.nodes[len(self.lower) - 1 :]:
+            bounds.append(node)
+        return bounds
+
+    def contenders(self, node: Max, among: Array) -> Array:
+        """Which entries of `node.groups` can be needed for the maximum, each candidate once."""
+        groups = node.groups
+        order = groups.argsort(axis=1, kind="stable")
+        first = np.ones(groups.shape, bool)
+        repeats = np.diff(np.take_along_axis(groups, order, axis=1), axis=1) == 0
+        np.put_along_axis(first, order[:, 1:], ~repeats, axis=1)
+        eligible = first & among[groups]
+        lower = np.where(eligible, self.lower[node.source][groups], -np.inf)
+        result = self.upper[node.source][groups] > lower.max(axis=1, keepdims=True)
+        result[np.arange(len(groups)), lower.argmax(axis=1)] = True
+        return result & eligible
+
+    def needed(self, network: Network) -> list[Array]:
+        """Which entries of each tensor can affect the outputs."""
+        needed = [np.zeros(size, bool) for size in network.sizes]
+        needed[-1][:] = True
+        for tensor, node in reversed(list(enumerate(network.nodes, 1))):
+            match node:
+                case Affine():
+                    for source, weights in node.terms.items():
+                        needed[source] |= needed[tensor] @ abs(weights) > 0
+                case Relu():
+                    needed[node.source] |= needed[tensor] & (self.upper[node.source] > 0)
+                case Max():
+                    anyone = np.ones(network.sizes[node.source], bool)
+                    used = self.contenders(node, anyone) & needed[tensor][:, None]
+                    needed[node.source][node.groups[used]] = True
+        return needed
+
+
+def interval_bounds(network: Network, lower: Array, upper: Array) -> Bounds:
+    return Bounds([lower], [upper]).extended(network)

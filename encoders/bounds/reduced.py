@@ -1,0 +1,125 @@
+"""A network cut down to the ReLUs whose sign is open."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from encoders.expression import Expression, widened
+from encoders.rounding import rounding_error
+from networks.arrays import Array, Matrix, dense
+
+DENSE_ENTRIES = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Reduced:
+    """Variables are the inputs, then the outputs of the neurons, layer by layer, all in [-1, 1].
+
+    Neuron i computes `a = weights[i] @ variables + bias[i]`, give or take `slack[i]`, from earlier
+    layers only, and outputs relu(a). `edges` are the neuron numbers where layers start and end.
+    A domain is a pair of bounds on the inputs followed by each neuron's `a`.
+    """
+
+    inputs: int
+    weights: Matrix
+    bias: Array
+    slack: Array
+    edges: tuple[int, ...]
+
+    @classmethod
+    def of_inputs(cls, inputs: int) -> "Reduced":
+        return cls(inputs, np.zeros((0, inputs)), np.zeros(0), np.zeros(0), (0,))
+
+    @property
+    def neurons(self) -> int:
+        return len(self.bias)
+
+    @property
+    def variables(self) -> int:
+        return self.inputs + self.neurons
+
+    @cached_property
+    def layers(self) -> list[slice]:
+        return [slice(start, stop) for start, stop in pairwise(self.edges)]
+
+    @cached_property
+    def incoming(self) -> list[Matrix]:
+        """For each layer, its weights on the variables before it."""
+        return [self.weights[layer, : self.inputs + layer.start] for layer in self.layers]
+
+    @cached_property
+    def outgoing(self) -> list[Matrix]:
+        """For each layer, the weights of later neurons on it, transposed."""
+        return [
+            self.weights[layer.stop :, self.inputs + layer.start : self.inputs + layer.stop].T
+            for layer in self.layers
+        ]
+
+    @cached_property
+    def from_inputs(self) -> Matrix:
+        return self.weights[:, : self.inputs].T
+
+    @cached_property
+    def size(self) -> Array:
+        """A bound on the magnitude of the terms of each neuron."""
+        return abs(self.weights).sum(axis=1) + np.abs(self.bias)
+
+    @cached_property
+    def single(self) -> "Reduced":
+        """A float32 copy for searches, whose results are then certified in float64."""
+        weights, bias = self.weights.astype(np.float32), self.bias.astype(np.float32)
+        return Reduced(self.inputs, weights, bias, self.slack, self.edges)
+
+    def with_layer(self, layer: Expression) -> "Reduced":
+        neurons = self.neurons + len(layer.offset)
+        if neurons == self.neurons:
+            return self
+        blocks = [widened(m, self.inputs + neurons) for m in (self.weights, layer.matrix)]
+        entries = neurons * (self.inputs + neurons)
+        if entries <= max(DENSE_ENTRIES, 8 * sum(block.size for block in blocks)):
+            weights = np.vstack([dense(block) for block in blocks])
+        else:
+            weights = sparse.vstack([sparse.csr_array(block) for block in blocks], format="csr")
+        bias, slack = np.append(self.bias, layer.offset), np.append(self.slack, layer.slack)
+        return Reduced(self.inputs, weights, bias, slack, (*self.edges, neurons))
+
+    def before(self, neurons: int) -> "Reduced":
+        """The layers that end at or before this neuron number."""
+        weights = self.weights[:neurons, : self.inputs + neurons]
+        edges = tuple(edge for edge in self.edges if edge <= neurons)
+        return Reduced(self.inputs, weights, self.bias[:neurons], self.slack[:neurons], edges)
+
+    def keeping(self, kept: Array, active: Array) -> "Reduced":
+        """Only the `kept` neurons. Of the rest, the `active` pass their value on, others zero."""
+        alive = np.flatnonzero(kept | active)
+        inputs = np.arange(self.inputs)
+        weights = dense(self.weights[np.ix_(alive, np.append(inputs, self.inputs + alive))])
+        bias, slack, kept = self.bias[alive], self.slack[alive], kept[alive]
+        for start, stop in pairwise(np.searchsorted(alive, self.edges).tolist()):
+            passing = start + np.flatnonzero(~kept[start:stop])
+            if passing.size and stop < len(alive):
+                earlier = slice(self.inputs + start)
+                passed = Expression(weights[passing, earlier], bias[passing], slack[passing])
+                image = passed.times(weights[stop:, self.inputs + passing])
+                weights[:, self.inputs + passing] = 0
+                weights[stop:, earlier] += image.matrix
+                bias[stop:] += image.offset
+                size = np.abs(weights[stop:]).sum(axis=1) + np.abs(bias[stop:])
+                slack[stop:] += image.slack + rounding_error(0) * size
+        rows = np.flatnonzero(kept)
+        weights = weights[np.ix_(rows, np.append(inputs, self.inputs + rows))]
+        edges = tuple(np.unique(np.searchsorted(alive[rows], self.edges)).tolist())
+        return Reduced(self.inputs, weights, bias[rows], slack[rows], edges)
+
+    def evaluate(self, inputs: Array) -> Array:
+        """Each neuron's `a`, for inputs with one point a column."""
+        values = np.empty((self.variables, inputs.shape[1]), self.bias.dtype)
+        values[: self.inputs] = inputs
+        before = np.empty_like(values[self.inputs :])
+        for layer, weights in zip(self.layers, self.incoming, strict=True):
+            before[layer] = weights @ values[: self.inputs + layer.start] + self.bias[layer, None]
+            np.maximum(before[layer], 0, out=values[self.inputs :][layer])
+        return before

@@ -1,0 +1,189 @@
+"""The one encoder: a network with one output z, an input set and bounds, to a `Milp`."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from encoders.bounds.interval import Bounds
+from encoders.expression import Expression
+from encoders.formulations import bounds_for
+from encoders.influence import Influence
+from encoders.layers import textbook
+from encoders.layers.maximum import encode_max
+from encoders.layers.partition import add_partitions
+from encoders.layers.relu import Switched, encode_relu
+from encoders.milp import Milp
+from encoders.model_builder import ModelBuilder
+from networks.arrays import Array
+from networks.composition import chain
+from networks.formula import FALSE
+from networks.input_set import InputSet
+from networks.network import Affine, Max, Network, Relu
+from networks.property import Property
+from networks.query import Query
+
+# Five times the loosest feasibility tolerance of the three solvers.
+RELATIVE_MARGIN = 5e-6
+# Past this, M times the integrality tolerance exceeds 1, and a binary no longer switches anything.
+LARGEST_TRUSTED_M = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """The minimum of `milp` is the least z, or has its sign where closed atoms were left out.
+
+    `scale` is the most that z moves when one column or row moves through its range. A solver's
+    bound proves the property if it reaches `cutoff`, unless `distrust` gives a reason not to.
+    """
+
+    milp: Milp
+    scale: float
+    cutoff: float
+    unstable: int
+    big_m: float
+    distrust: str | None
+    omitted_bound: float = math.inf  # The least bound on the atoms that were left out.
+
+
+def encode(
+    network: Network, prop: Property, formulation: str = "lp", minimise: bool = False
+) -> Encoding:
+    """The model that the `milp` strategy solves. With `minimise`, no disjunct is left out."""
+    query = Query.of(network, prop)
+    bounds = bounds_for(formulation, query.margins, query.input_set, lambda: None)
+    return encode_query(query, bounds, formulation, minimise, lambda: None)
+
+
+def encode_query(
+    query: Query, bounds: Bounds, formulation: str, minimise: bool, check_time: Callable[[], None]
+) -> Encoding:
+    """Encode a query, given bounds on the tensors of its margins."""
+    lower = bounds.lower[-1]
+    formula, omitted_bound = (
+        query.still_open(lower),
+        lower[lower > query.clearance].min(initial=np.inf),
+    )
+    if minimise or formulation == "constant" or formula == FALSE:
+        formula, omitted_bound = query.formula, np.inf
+    network = chain(query.margins, query.max_layers([formula]))
+    encoder = Encoder(network, query.input_set, bounds.extended(network), formulation)
+    encoding = encoder.encode(float(query.clearance.max()), check_time)
+    return replace(encoding, omitted_bound=float(omitted_bound))
+
+
+class Encoder:
+    def __init__(self, network: Network, box: InputSet, bounds: Bounds, formulation: str) -> None:
+        self.network, self.box, self.bounds, self.formulation = network, box, bounds, formulation
+        self.plain = formulation == "constant"
+        self.builder = ModelBuilder(scale_rows=not self.plain)
+        self.influence = Influence.of(network, bounds)
+        self.known = network.activations(box.anchor)
+        self.switched: list[Switched] = []
+        self.unstable = 0
+        self.big_m = textbook.valid_big_m(network, bounds) if self.plain else 0.0
+
+    def encode(self, least_margin: float, check_time: Callable[[], None]) -> Encoding:
+        values = [self._inputs()]
+        for tensor, node in enumerate(self.network.nodes, 1):
+            check_time()
+            match node:
+                case Affine():
+                    values.append(Expression.of_affine(node, values))
+                case Relu():
+                    values.append(self._relu(node, tensor, values[node.source]))
+                case Max():
+                    values.append(self._max(node, tensor, values[node.source]))
+        if self.formulation == "partition":
+            for relus in self.switched:
+                add_partitions(self.builder, relus)
+        elif self.formulation == "ideal":
+            from encoders.layers.ideal_cuts import add_ideal_cuts  # Imports HiGHS.
+
+            add_ideal_cuts(self.builder, self.switched, values[-1], check_time)
+        milp = self.builder.build(values[-1], values[0])
+        scale = self._scale()
+        cutoff = max(RELATIVE_MARGIN * scale, least_margin) + float(values[-1].slack[0])
+        return Encoding(
+            milp, scale, cutoff, self.unstable, self.big_m, self._distrust(milp, cutoff)
+        )
+
+    def _inputs(self) -> Expression:
+        box, builder = self.box, self.builder
+        whole = box.constraints.integral if box.constraints else np.zeros(box.lower.size, bool)
+        unscaled = np.flatnonzero(whole | self.plain)
+        scaled = np.flatnonzero(~(whole | self.plain) & (box.upper > box.lower))
+        fixed = box.lower.copy()
+        fixed[unscaled] = fixed[scaled] = 0
+        limits = np.stack([box.anchor, box.lower, box.upper])
+        inputs = builder.add_columns(*limits[:, unscaled], whole[unscaled]).placed(
+            unscaled, len(fixed)
+        )
+        inputs += builder.add_scaled_columns(*limits[:, scaled]).placed(scaled, len(fixed))
+        inputs = inputs.shifted(fixed)
+        if rows := box.constraints:
+            builder.add_rows(inputs.times(rows.matrix), rows.lower, rows.upper)
+        return inputs
+
+    def _relu(self, node: Relu, tensor: int, value: Expression) -> Expression:
+        known, lower, upper = self._facts(node.source)
+        if self.plain:
+            self.unstable += int(((lower < 0) & (upper > 0)).sum())
+            return textbook.encode_relu(self.builder, value, known, self.big_m)
+        alive = self.influence.needed[tensor] & (upper > 0)
+        rows, active = np.flatnonzero(alive & (lower < 0)), np.flatnonzero(alive & (lower >= 0))
+        self.unstable += len(rows)
+        self.big_m = float(np.maximum(-lower, upper)[rows].max(initial=self.big_m))
+        rewarded = self.influence.rewarded[tensor][rows]
+        outputs, switched = encode_relu(
+            self.builder, value.take(rows), known[rows], lower[rows], upper[rows], rewarded
+        )
+        self.switched.append(switched)
+        passed = value.take(active)
+        if not SUBSTITUTE:
+            columns = self.builder.add_scaled_columns(known[active], lower[active], upper[active])
+            self.builder.add_rows(columns - passed, 0, 0)
+            passed = columns
+        return outputs.placed(rows, len(known)) + passed.placed(active, len(known))
+
+    def _max(self, node: Max, tensor: int, source: Expression) -> Expression:
+        known, lower, upper = self._facts(node.source)
+        if self.plain:
+            return textbook.encode_max(self.builder, source, known, node, self.big_m)
+        needed, size = self.influence.needed, len(node.groups)
+        contending = self.bounds.contenders(node, needed[node.source]) & needed[tensor][:, None]
+        counts = contending.sum(axis=1)
+        settled, contested = np.flatnonzero(counts == 1), np.flatnonzero(counts > 1)
+        outputs = source.take(node.groups[settled][contending[settled]]).placed(settled, size)
+        if not contested.size:
+            return outputs
+        members = node.groups[contested][contending[contested]]
+        facts = known[members], lower[members], upper[members]
+        group = np.nonzero(contending[contested])[0]
+        rewarded = self.influence.rewarded[tensor][contested]
+        maxima = encode_max(self.builder, source.take(members), *facts, group, rewarded)
+        return outputs + maxima.placed(contested, size)
+
+    def _facts(self, tensor: int) -> tuple[Array, Array, Array]:
+        return self.known[tensor], self.bounds.lower[tensor], self.bounds.upper[tensor]
+
+    def _scale(self) -> float:
+        # Unscaled rows are held to an absolute tolerance, however narrow a neuron's range is.
+        least_width = 1.0 if self.plain else 0.0
+        tensors = zip(self.influence.gains, self.bounds.lower, self.bounds.upper, strict=True)
+        return max(
+            float((g * np.maximum(high - low, least_width)).max()) for g, low, high in tensors
+        )
+
+    def _distrust(self, milp: Milp, cutoff: float) -> str | None:
+        if self.plain and self.big_m > LARGEST_TRUSTED_M:
+            return f"M = {self.big_m:.3g} is too large for a solver's tolerances"
+        known = self.builder.known
+        error = abs(milp.objective @ known + milp.offset - self.known[-1][0])
+        if not (milp.infeasibility(known) <= 1e-6 and error <= cutoff):
+            return "rounding keeps the model from reproducing the network at a known input"
+        return None
+
+
+SUBSTITUTE = True

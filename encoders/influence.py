@@ -1,0 +1,43 @@
+"""How each neuron bears on z."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from encoders.bounds.interval import Bounds
+from networks.arrays import Array
+from networks.network import Affine, Max, Network, Relu
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """For each tensor: which entries are needed, which can lower z by rising, and their gains.
+
+    A gain estimates how far z moves when the entry moves by one. It adds paths in squares, as
+    independent errors add, so it does not explode with depth as a worst case would.
+    """
+
+    needed: list[Array]
+    rewarded: list[Array]
+    gains: list[Array]
+
+    @classmethod
+    def of(cls, network: Network, bounds: Bounds) -> "Influence":
+        needed = bounds.needed(network)
+        # Rows: can raise z by rising, can lower z by rising, squared gain.
+        effects = [np.zeros((3, size)) for size in network.sizes]
+        effects[-1][[0, 2]] = 1
+        for tensor, node in reversed(list(enumerate(network.nodes, 1))):
+            effect = effects[tensor] * needed[tensor]
+            signs = np.sign(effect[:2])
+            match node:
+                case Affine():
+                    for source, weights in node.terms.items():
+                        effects[source][:2] += signs @ (weights > 0) + signs[::-1] @ (weights < 0)
+                        effects[source][2] += effect[2] @ weights**2
+                case Relu():
+                    effects[node.source] += effect
+                case Max():
+                    np.maximum.at(effects[node.source].T, node.groups, effect.T[:, None])
+        gains = [np.sqrt(effect[2]) * mask for effect, mask in zip(effects, needed, strict=True)]
+        return cls(needed, [effect[1] > 0 for effect in effects], gains)

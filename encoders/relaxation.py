@@ -1,0 +1,54 @@
+"""LP relaxations: solving them within a budget, and bounds that rest on their duals alone."""
+
+from collections.abc import Callable
+
+import highspy
+import numpy as np
+
+from encoders.highs_model import load_highs
+from encoders.milp import Milp
+from encoders.rounding import rounding_error
+from networks.arrays import Array
+
+SETUP_ITERATIONS = 20  # What starting a solve costs, in iterations.
+
+
+class Work:
+    """A budget in simplex iterations times nonzeros. Unlike a clock, it gives repeatable models."""
+
+    def __init__(self, budget: float, check_time: Callable[[], None]) -> None:
+        self.budget = budget
+        self.check_time = check_time
+
+    def solve(self, highs: highspy.Highs) -> bool:
+        """Whether the LP was solved to optimality within what is left of the budget."""
+        cost = highs.getNumNz() + 1000
+        iterations = int(self.budget // cost)
+        if iterations < SETUP_ITERATIONS:
+            return False
+        highs.setOptionValue("presolve", "off")
+        highs.setOptionValue("simplex_iteration_limit", min(iterations, 2**31 - 1))
+        self.check_time()
+        highs.run()
+        self.budget -= cost * (highs.getInfo().simplex_iteration_count + SETUP_ITERATIONS)
+        return highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
+
+
+def bound_from_duals(milp: Milp, costs: Array, duals: Array) -> float:
+    """A lower bound on `costs @ x` that holds for any duals (Neumaier and Shcherbina 2004)."""
+    sides = np.where(duals > 0, milp.row_lower, milp.row_upper)
+    duals, sides = (np.where(np.isfinite(sides), vector, 0) for vector in (duals, sides))
+    reduced_costs = costs - duals @ milp.matrix
+    corner = np.where(reduced_costs > 0, milp.column_lower, milp.column_upper)
+    reach = np.maximum(-milp.column_lower, milp.column_upper)
+    size = np.abs(duals) @ (np.abs(sides) + abs(milp.matrix) @ reach) + np.abs(costs) @ reach
+    error = rounding_error(milp.rows + milp.columns) * size
+    return float(duals @ sides + reduced_costs @ corner - error)
+
+
+def root_bound(milp: Milp) -> float:
+    """The minimum of the LP relaxation, a measure of a formulation's strength. Never a proof."""
+    highs = load_highs(milp, relax=True)
+    highs.run()
+    solved = highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
+    return highs.getObjectiveValue() if solved else -np.inf
