@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from bench.peers.marabou import restore_bounds
+from bench.peers.marabou import is_tie, restore_bounds
 from bench.peers.milp_peer import read_cases
 from bench.result_file import read_result
 from bench.verify.witness import replay
@@ -63,6 +63,13 @@ def test_each_disjunct_gets_its_own_box(tmp_path):
 def test_rounded_inputs_return_to_their_bounds():
     vnnlib = "(assert (<= X_0 0.12345678)) (assert (>= X_1 -1e-7)) (assert (<= X_2 1))"
     assert restore_bounds([0.123457, 0.0, 0.5], vnnlib) == [0.12345678, -1e-7, 0.5]
+
+
+def test_a_witness_on_the_edge_is_a_tie():
+    vnnlib = "(assert (<= X_0 1)) (assert (or (>= Y_1 Y_0) (<= Y_0 -2.5)))"
+    assert is_tie([1.0, 1.000001], vnnlib)
+    assert is_tie([-2.5, -9], vnnlib)
+    assert not is_tie([1.0, 1.1], vnnlib)
 
 
 def test_the_marabou_entry_imports_no_numeric_library():
