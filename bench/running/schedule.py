@@ -168,7 +168,7 @@ class Schedule:
 
         for job in reversed(jobs):
             options = job.configuration.options(job.timeout)
-            arguments = prepared, options, job.timeout - shared.usage.seconds
+            arguments = prepared, options, max(0.0, job.timeout - shared.usage.seconds)
             # Ahead of the queue, so that few encodings are held in memory at once.
             self.dispatcher.add(TASKS + "decide", arguments, partial(decided, job), first=True)
 
