@@ -10,9 +10,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from encoders.encode import encode
-from encoders.relaxation import root_bound
-
 import numpy as np
 
 from bench.running.meter import Meter
@@ -24,8 +21,10 @@ from bench.verify import single_model, strategies
 from bench.verify.clock import Clock
 from bench.verify.options import Options
 from bench.verify.outcome import Outcome
+from encoders.encode import encode
 from encoders.files import read_milp, write_milp
 from encoders.milp import Milp
+from encoders.relaxation import root_bound
 from networks import families
 from networks.network import Network
 from networks.onnx import Runtime, read_onnx
