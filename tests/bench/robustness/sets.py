@@ -18,7 +18,7 @@ RADII = {
     "blur": (0.02, 1.0),
     "saturation": (0.02, 1.0),
     "patch": (1, 3),
-    "pixels": (1, 4),
+    "pixels": (1, 14),
 }
 
 

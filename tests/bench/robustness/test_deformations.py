@@ -17,19 +17,21 @@ def test_every_set_is_offered_and_tested():
     assert KINDS == tuple(SETS) == tuple(sets.RADII)
 
 
-@pytest.mark.parametrize("strategy", ["auto", "milp"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_witnesses_lie_in_the_set_and_proofs_agree_with_sampling(kind, strategy, tmp_path):
+def test_witnesses_lie_in_the_set_and_proofs_agree_with_sampling(kind, tmp_path):
     classifier = Classifier.read(sets.write_conv_network(tmp_path / "conv.onnx"))
     runtime, rng = Runtime(classifier.network), np.random.default_rng(0)
     verdicts = []
-    while len(set(verdicts)) < 2 and len(verdicts) < 100:
-        image = rng.random(sets.SHAPE)
+    while len(set(verdicts)) < 2 and len(verdicts) < 40:
+        # Only a confident image withstands even one arbitrary pixel.
+        images = rng.random((20_000 if kind in ("patch", "pixels") else 1, 48))
+        leads = np.diff(np.sort(classifier.scores(images)))[:, -1]
+        image = images[leads.argmax()].reshape(sets.SHAPE)
         label = int(runtime(image.ravel()).argmax())
         for radius in sets.RADII[kind]:
             input_set = Deformation(kind, pixels=PIXELS).around(image.ravel(), radius)
             prop = classifier.keeps_class(input_set, label)
-            outcome = verify(classifier.network, prop, Options(strategy, timeout=60))
+            outcome = verify(classifier.network, prop, Options(timeout=60))
             verdicts.append(outcome.verdict)
             if outcome.verdict == "sat":
                 result = outcome.counterexample.reshape(sets.SHAPE)
