@@ -64,5 +64,5 @@ def harden(size: str, folder: Path) -> bool:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         met = [certify(Path(scratch, "certify"))]
-        met += [harden(size, Path(scratch)) for size in sys.argv[1:] or ["32x2"]]
+        met += [harden(size, Path(scratch)) for size in sys.argv[1:] or ["64x2"]]
     sys.exit(0 if all(met) else "a target was missed")

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from bench.verify.strategies import verify
 
 from bench.robustness.arguments import KINDS
 from bench.robustness.classifier import Classifier, image_layout
 from bench.verify.options import Options
+from bench.verify.strategies import verify
 from networks.deformations import SETS, Deformation
 from networks.errors import InputError
 from networks.onnx import Runtime
