@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
-from encoders.bounds.interval import Bounds
+from encoders.bounds.interval import Bounds, check_size
 from encoders.expression import Expression
 from encoders.formulations import bounds_for
 from encoders.influence import Influence
@@ -14,11 +15,12 @@ from encoders.layers import textbook
 from encoders.layers.maximum import encode_max
 from encoders.layers.partition import add_partitions
 from encoders.layers.relu import Switched, encode_relu
+from encoders.margins import balancing_factors, undecided
 from encoders.milp import Milp
 from encoders.model_builder import ModelBuilder
 from networks.arrays import Array
 from networks.composition import chain
-from networks.formula import FALSE
+from networks.formula import atoms
 from networks.input_set import InputSet
 from networks.network import Affine, Max, Network, Relu
 from networks.property import Property
@@ -26,25 +28,34 @@ from networks.query import Query
 
 # Five times the loosest feasibility tolerance of the three solvers.
 RELATIVE_MARGIN = 5e-6
+DUAL_TOLERANCE = 1e-7  # Solvers may take a smaller cost for zero.
+# Solvers' tolerances are absolute, so an objective outside this range is rescaled.
+COMFORTABLE_SCALES = (1.0, 1e4)
 # Past this, M times the integrality tolerance exceeds 1, and a binary no longer switches anything.
 LARGEST_TRUSTED_M = 1e6
 
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    """The minimum of `milp` is the least z, or has its sign where closed atoms were left out.
+    """The minimum of `milp` is the least z, or has its sign where atoms were left out or shrunk.
 
-    `scale` is the most that z moves when one column or row moves through its range. A solver's
-    bound proves the property if it reaches `cutoff`, unless `distrust` gives a reason not to.
+    Solvers get the objective divided by `unit`. Their bound proves the property if it reaches
+    `cutoff`, unless `distrust` gives a reason not to. `known` is a solution of the model.
     """
 
     milp: Milp
-    scale: float
+    known: Array
+    unit: float
     cutoff: float
     unstable: int
     big_m: float
     distrust: str | None
     omitted_bound: float = math.inf  # The least bound on the atoms that were left out.
+    least_factor: float = 1.0  # The most that an atom's margin was shrunk.
+
+    def bound_on_z(self, bound: float) -> float:
+        """What a lower bound on the objective says about the atoms that the model holds."""
+        return min(bound, bound / self.least_factor)
 
 
 def encode(
@@ -60,21 +71,28 @@ def encode_query(
     query: Query, bounds: Bounds, formulation: str, minimise: bool, check_time: Callable[[], None]
 ) -> Encoding:
     """Encode a query, given bounds on the tensors of its margins."""
-    lower = bounds.lower[-1]
+    lower, upper = bounds.lower[-1], bounds.upper[-1]
+    verbatim = minimise or formulation == "constant"
     formula, omitted_bound = (
-        query.still_open(lower),
-        lower[lower > query.clearance].min(initial=np.inf),
+        (query.formula, math.inf) if verbatim else undecided(query, lower, upper)
     )
-    if minimise or formulation == "constant" or formula == FALSE:
-        formula, omitted_bound = query.formula, np.inf
-    network = chain(query.margins, query.max_layers([formula]))
+    used = [query.positions[atom] for atom in atoms(formula)]
+    factors, network = np.ones(len(lower)), query.margins
+    check_size(lower[used], upper[used])
+    if not verbatim:
+        factors[used] = balancing_factors(np.maximum(upper - lower, query.clearance)[used])
+    if factors.min() < 1:
+        shrink = Affine({0: sparse.diags_array(factors, format="csr")}, np.zeros(len(factors)))
+        network = chain(network, Network(len(factors), (shrink,)))
+    network = chain(network, query.max_layers([formula]))
     encoder = Encoder(network, query.input_set, bounds.extended(network), formulation)
-    encoding = encoder.encode(float(query.clearance.max()), check_time)
-    return replace(encoding, omitted_bound=float(omitted_bound))
+    encoding = encoder.encode(float((factors * query.clearance)[used].max()), check_time)
+    return replace(encoding, omitted_bound=omitted_bound, least_factor=float(factors.min()))
 
 
 class Encoder:
     def __init__(self, network: Network, box: InputSet, bounds: Bounds, formulation: str) -> None:
+        check_size(np.concatenate(bounds.lower), np.concatenate(bounds.upper))
         self.network, self.box, self.bounds, self.formulation = network, box, bounds, formulation
         self.plain = formulation == "constant"
         self.builder = ModelBuilder(scale_rows=not self.plain)
@@ -104,10 +122,12 @@ class Encoder:
             add_ideal_cuts(self.builder, self.switched, values[-1], check_time)
         milp = self.builder.build(values[-1], values[0])
         scale = self._scale()
+        low, high = COMFORTABLE_SCALES
+        unit = 1.0 if low <= scale <= high else 2.0 ** (math.frexp(scale)[1] - 1)
         cutoff = max(RELATIVE_MARGIN * scale, least_margin) + float(values[-1].slack[0])
-        return Encoding(
-            milp, scale, cutoff, self.unstable, self.big_m, self._distrust(milp, cutoff)
-        )
+        cutoff += self._overlooked(unit)
+        known, distrust = self.builder.known, self._distrust(milp, cutoff)
+        return Encoding(milp, known, unit, cutoff, self.unstable, self.big_m, distrust)
 
     def _inputs(self) -> Expression:
         box, builder = self.box, self.builder
@@ -169,12 +189,24 @@ class Encoder:
         return self.known[tensor], self.bounds.lower[tensor], self.bounds.upper[tensor]
 
     def _scale(self) -> float:
+        """The most that z moves when one column or row moves through its range."""
         # Unscaled rows are held to an absolute tolerance, however narrow a neuron's range is.
         least_width = 1.0 if self.plain else 0.0
         tensors = zip(self.influence.gains, self.bounds.lower, self.bounds.upper, strict=True)
         return max(
             float((g * np.maximum(high - low, least_width)).max()) for g, low, high in tensors
         )
+
+    def _overlooked(self, unit: float) -> float:
+        """How far z can move through columns whose costs a solver may take for zero."""
+        total = 0.0
+        for tensor, node in enumerate((None, *self.network.nodes)):
+            if not isinstance(node, Affine):
+                gains = self.influence.gains[tensor]
+                effects = gains * (self.bounds.upper[tensor] - self.bounds.lower[tensor])
+                costs = gains if self.plain else effects
+                total += effects[costs < DUAL_TOLERANCE * unit].sum()
+        return float(total)
 
     def _distrust(self, milp: Milp, cutoff: float) -> str | None:
         if self.plain and self.big_m > LARGEST_TRUSTED_M:

@@ -49,7 +49,9 @@ class Query:
         }
         if any(atom.inputs for atom in distinct):
             inputs = len(deformation.nodes) if deformation else 0
-            terms[inputs] = _matrix([atom.inputs for atom in distinct], network.input_size)
+            on_inputs = _matrix([atom.inputs for atom in distinct], network.input_size)
+            # In a network with no nodes, the inputs are the outputs.
+            terms[inputs] = terms[inputs] + on_inputs if inputs in terms else on_inputs
         last = Affine(terms, np.array([atom.constant for atom in distinct]))
         positions = {atom: position for position, atom in enumerate(distinct)}
         return cls(
@@ -75,11 +77,11 @@ class Query:
 
         return RELATIVE_CLEARANCE * size(len(self.margins.nodes), 2) + np.finfo(np.float32).tiny
 
-    def still_open(self, margin_lower: Array) -> Formula:
-        """The formula without the atoms that these lower bounds on the margins rule out."""
+    def still_open(self, margin_lower: Array, part: Formula | None = None) -> Formula:
+        """The formula, or a part of it, without the atoms that these lower bounds rule out."""
         closed = margin_lower > self.clearance
         return substitute(
-            self.formula, lambda atom: FALSE if closed[self.positions[atom]] else atom
+            part or self.formula, lambda atom: FALSE if closed[self.positions[atom]] else atom
         )
 
     def z(self, margins: Array) -> Array:

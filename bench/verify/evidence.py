@@ -69,8 +69,8 @@ class Evidence:
         phase = self.clock.current
         return self._outcome("timeout", phase, f"Time ran out in the {phase} phase.")
 
-    def unsettled(self, why: str) -> Outcome:
-        return self._outcome("unknown", "solver", f"Neither proved nor refuted: {why}.")
+    def unsettled(self, why: str, phase: str = "solver") -> Outcome:
+        return self._outcome("unknown", phase, f"Neither proved nor refuted: {why}.")
 
     def _outcome(self, verdict: Verdict, phase: str, reason: str) -> Outcome:
         witness = self.witness

@@ -8,6 +8,7 @@ from bench.verify.evidence import Evidence, why_unsettled
 from bench.verify.options import Options
 from bench.verify.outcome import Outcome
 from bench.verify.solving import solve_encoding
+from encoders.bounds.interval import Overflow
 from encoders.encode import Encoding, encode_query
 from encoders.formulations import bounds_for
 from encoders.milp import Milp
@@ -19,7 +20,7 @@ from networks.query import Query
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """The work that solvers share. With no encoding, bounds decided or `stopped_in` ran out."""
+    """What solvers share. With no encoding, bounds decided or overflowed, or time ran out."""
 
     network: Network
     prop: Property
@@ -28,6 +29,7 @@ class Prepared:
     encoding: Encoding | None
     stopped_in: str | None
     seconds: dict[str, float]
+    overflow: str | None = None
 
     @property
     def milp(self) -> Milp | None:
@@ -37,7 +39,7 @@ class Prepared:
 def prepare(network: Network, prop: Property, options: Options) -> Prepared:
     """Bound and encode. Depends only on the formulation, `minimise` and the timeout."""
     clock = Clock(options.timeout)
-    bound, encoding, stopped_in = -float("inf"), None, None
+    bound, encoding, stopped_in, overflow = -float("inf"), None, None, None
     try:
         with clock.phase("bounds"):
             query = Query.of(network, prop)
@@ -51,7 +53,9 @@ def prepare(network: Network, prop: Property, options: Options) -> Prepared:
                 )
     except OutOfTime:
         stopped_in = clock.current
-    return Prepared(network, prop, query, bound, encoding, stopped_in, clock.seconds)
+    except Overflow as error:
+        overflow = str(error)
+    return Prepared(network, prop, query, bound, encoding, stopped_in, clock.seconds, overflow)
 
 
 def decide(prepared: Prepared, options: Options) -> Outcome:
@@ -62,6 +66,8 @@ def decide(prepared: Prepared, options: Options) -> Outcome:
     if prepared.stopped_in:
         clock.current = prepared.stopped_in
         return evidence.timed_out()
+    if prepared.overflow:
+        return evidence.unsettled(prepared.overflow, "bounds")
     if prepared.encoding is None:
         return evidence.proved("bounds")
     evidence.note_model(prepared.encoding)

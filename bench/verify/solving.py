@@ -3,15 +3,18 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from bench.solvers import get_solver
 from bench.solvers.protocol import Request, Solution, Status
 from bench.verify.clock import Clock
 from bench.verify.options import Options
 from encoders.encode import Encoding
+from encoders.milp import Milp
 from networks.arrays import Array
 
-# Solvers' tolerances are absolute, so an objective outside this range is rescaled.
-COMFORTABLE_SCALES = (1.0, 1e4)
+# HiGHS refuses larger coefficients, and from 1e20 up every solver reads a number as infinite.
+LARGEST_NUMBER = 1e15
 _STOPPED = (Status.TIME_LIMIT, Status.NODE_LIMIT)
 
 
@@ -37,10 +40,12 @@ def solve_encoding(
     seconds: float = math.inf,
 ) -> Answer:
     """Minimise z, up to the cutoff unless the exact minimum is wanted."""
-    low, high = COMFORTABLE_SCALES
-    unit = 1.0 if low <= encoding.scale <= high else 2.0 ** (math.frexp(encoding.scale)[1] - 1)
-    milp = encoding.milp.permuted(options.permutation)
-    milp = replace(milp, objective=milp.objective / unit, offset=milp.offset / unit)
+    unit, model = encoding.unit, encoding.milp
+    scaled = replace(model, objective=model.objective / unit, offset=model.offset / unit)
+    milp = scaled.permuted(options.permutation)
+    numbers = milp.matrix.data, milp.objective, milp.column_lower, milp.column_upper
+    if not all((abs(part) < LARGEST_NUMBER).all() for part in numbers):
+        return _rejected(Solution(Status.ERROR), "the model's numbers are too large for it")
     # Twice the margin, so that a solver's own tolerance on the cutoff cannot eat into it.
     request = Request(
         cutoff=None if options.minimise else 2 * encoding.cutoff / unit,
@@ -50,10 +55,10 @@ def solve_encoding(
         parameters=options.parameters,
     )
 
-    def run(presolve: bool) -> Solution:
+    def run(milp: Milp, request: Request) -> Solution:
         clock.check()
         with clock.phase("solver"):
-            limited = replace(request, seconds=min(seconds, clock.remaining), presolve=presolve)
+            limited = replace(request, seconds=min(seconds, clock.remaining))
             solution = get_solver(options.solver).solve(milp, limited)
             clock.charge("loading", solution.load_seconds)
         return solution
@@ -62,17 +67,36 @@ def solve_encoding(
         finished = solution.status in (Status.OPTIMAL, Status.CUTOFF)
         return finished and solution.bound * unit >= encoding.cutoff
 
-    solution = run(presolve=True)
+    solution = run(milp, request)
     # Presolve is where solvers are known to lose feasible points. A proof by presolve alone, or
     # an answer that a feasible model cannot have, must be repeated without it.
     impossible = solution.status in (Status.INFEASIBLE, Status.UNBOUNDED, Status.ERROR)
     if impossible or (proves(solution) and not solution.lp_iterations):
-        solution = run(presolve=False)
-    trace = tuple((seconds, bound * unit) for seconds, bound in solution.trace)
+        solution = run(milp, replace(request, presolve=False))
+    if proves(solution) and not solution.lp_iterations:
+        # A bare "infeasible" counts only from a solver that can tell a feasible model.
+        control = run(_with_known_switches(scaled, encoding.known), Request(seed=options.seed))
+        if control.incumbent is None:
+            return _rejected(control, "it finds no solution where one is known")
+    if solution.bound * unit > model.objective @ encoding.known + model.offset + encoding.cutoff:
+        return _rejected(replace(solution, status=Status.ERROR), "a known input beats its bound")
+    trace = tuple((seconds, encoding.bound_on_z(bound * unit)) for seconds, bound in solution.trace)
     trusted = not encoding.distrust and solution.status != Status.INFEASIBLE
     return Answer(
         replace(solution, trace=trace),
         proved=trusted and proves(solution),
-        bound=solution.bound * unit if trusted else -math.inf,
+        bound=encoding.bound_on_z(solution.bound * unit) if trusted else -math.inf,
         parameters=None if solution.incumbent is None else milp.parameters(solution.incumbent),
     )
+
+
+def _rejected(solution: Solution, why: str) -> Answer:
+    return Answer(replace(solution, message=why, trace=()), False, -math.inf, None)
+
+
+def _with_known_switches(milp: Milp, known: Array) -> Milp:
+    """Only a question of feasibility, with the integer columns fixed as in a known solution."""
+    lower, upper = (
+        np.where(milp.integral, known, b) for b in (milp.column_lower, milp.column_upper)
+    )
+    return replace(milp, column_lower=lower, column_upper=upper, objective=0 * known, offset=0.0)

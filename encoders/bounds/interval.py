@@ -6,7 +6,20 @@ import numpy as np
 
 from encoders.rounding import rounding_error
 from networks.arrays import Array
+from networks.errors import InputError
 from networks.network import Affine, Max, Network, Node, Relu
+
+# A product of two such bounds still fits in a float64.
+LARGEST_BOUND = 1e150
+
+
+class Overflow(InputError):
+    """Bounds grew too large to compute with."""
+
+
+def check_size(lower: Array, upper: Array) -> None:
+    if not (np.maximum(-lower, upper) <= LARGEST_BOUND).all():
+        raise Overflow(f"the bounds on a neuron exceed the limit of {LARGEST_BOUND:g}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +43,7 @@ class Bounds:
         self.lower.append(lower)
         self.upper.append(upper)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _affine(self, node: Affine) -> tuple[Array, Array]:
         middle, reach = node.bias, rounding_error(len(node.terms)) * np.abs(node.bias)
         for source, weights in node.terms.items():
@@ -37,7 +51,9 @@ class Bounds:
             error = rounding_error(lower.size + len(node.terms)) * np.maximum(-lower, upper)
             middle = middle + weights @ ((upper + lower) / 2)
             reach = reach + abs(weights) @ ((upper - lower) / 2 + error)
-        return middle - reach, middle + reach
+        # An overflow must not leave a NaN, which would make a live neuron look dead.
+        finite = np.isfinite(np.abs(middle) + reach)
+        return np.where(finite, middle - reach, -np.inf), np.where(finite, middle + reach, np.inf)
 
     def extended(self, network: Network) -> "Bounds":
         """These bounds on a network's first tensors, and interval bounds on the rest."""

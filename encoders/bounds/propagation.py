@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from encoders.bounds.interval import Bounds, interval_bounds
+from encoders.bounds.interval import Bounds, check_size, interval_bounds
 from encoders.bounds.reduced import Reduced
 from encoders.expression import Expression, power_of_two_above
 from encoders.rounding import rounding_error
@@ -30,6 +30,7 @@ class Propagation:
     def __init__(
         self, network: Network, lower: Array, upper: Array, tighteners: Sequence[Tightener]
     ) -> None:
+        check_size(lower, upper)
         self.tighteners = tighteners
         self.box = box_expression(lower, upper)
         inputs = self.box.matrix.shape[1]
@@ -60,6 +61,7 @@ class Propagation:
     def _tighten(self, value: Expression, lower: Array, upper: Array, wanted: Array) -> None:
         """Improve the wanted bounds in place, each until its sign is known."""
         self._tighten_cheaply(value, lower, upper, wanted)
+        check_size(lower[wanted], upper[wanted])
         for tightener in self.tighteners:
             rows = np.flatnonzero(wanted & (lower < 0) & (upper > 0))
             # Those nearest to a known sign come first, for tighteners that run out of budget.
