@@ -1,0 +1,210 @@
+"""Hunt for false proofs: `python -m benchmarks.planted_violations --count 2400 --jobs 2`.
+
+Every instance is violated at a planted point, as exact arithmetic shows, so `unsat` is always
+wrong. The violation hides under two copies of one network that cancel: gradients say nothing about
+it, and bounds stay loose. `unknown` is the right answer where rounding hides it from onnxruntime.
+"""
+
+import itertools
+import math
+import multiprocessing
+import os
+import sys
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TypeAlias
+
+import click
+import numpy as np
+from numpy.random import Generator
+from scipy.linalg import block_diag
+
+from bench import choices
+from bench.cli import THREAD_VARIABLES
+from bench.verify.options import Options
+from bench.verify.strategies import verify
+from networks.arrays import Array
+from networks.formula import Formula, all_of, any_of, at_most
+from networks.input_set import InputSet
+from networks.network import Network
+from networks.onnx import to_model
+from networks.property import Property
+
+Layers: TypeAlias = list[tuple[Array, Array]]
+# Two layers on [-1, 1]^n that end in one ReLU, and the point at which that ReLU peaks.
+Plant: TypeAlias = tuple[Layers, Array]
+
+MARGINS = (0, 1e-9, 1e-7, 1e-6, 1e-5, 1e-4, 1e-2)  # Of a peak whose height is about 1.
+SCALINGS = ("none", "mild", "neurons", "outputs", "inputs")
+CONFIGURATIONS = list(
+    itertools.product(choices.OPEN_SOLVERS, choices.FORMULATIONS, choices.STRATEGIES)
+)
+
+
+def corner(random: Generator) -> Plant:
+    """Flat except near one corner."""
+    point = random.choice([-1.0, 1.0], random.integers(6, 14))
+    reach = 2.0 ** -random.integers(0, 10)
+    first = np.diag(point), np.zeros(point.size)
+    return [first, (np.ones((1, point.size)) / reach, np.array([1 - point.size / reach]))], point
+
+
+def big_m(random: Generator) -> Plant:
+    """Needs every neuron at its exact bound: the upper for half of them, the lower for the rest."""
+    point = random.choice([-1.0, 1.0], random.integers(6, 14))
+    sides = np.array([1, 1, -1, -1])
+    weights = sides[:, None] * point * random.integers(1, 32, (4, point.size)) / 32
+    bias = random.integers(-8, 8, 4) / 16
+    peak = (weights @ point + bias).clip(0).sum()
+    return [(weights, bias), (sides[None] * 1.0, np.array([1 - peak]))], point
+
+
+def sliver(random: Generator) -> Plant:
+    """Flat except where a few thin slabs cross."""
+    point = random.integers(-60, 60, random.integers(2, 6)) / 64
+    normals = random.integers(-16, 17, (random.integers(2, 4), point.size)) / 16
+    weights = np.vstack([normals, -normals])
+    steepness = 2.0 ** random.integers(4, 18)
+    return [
+        (weights, -weights @ point),
+        (np.full((1, len(weights)), -steepness), np.ones(1)),
+    ], point
+
+
+def decayed(random: Generator) -> Plant:
+    """Needs hundreds of weights that are each below the solvers' tolerances."""
+    point = random.choice([-1.0, 1.0], 600)
+    weights = point * 10.0 ** random.uniform(-9, -6.5) * random.uniform(0.5, 1, (2, point.size))
+    weights[:, :4] = point[:4] * random.integers(1, 8, (2, 4)) / 16
+    return [
+        (weights, np.zeros(2)),
+        (np.ones((1, 2)), np.array([1 - (weights @ point).sum()])),
+    ], point
+
+
+PLANTS = (corner, big_m, sliver, decayed)
+
+
+def hidden(plant: Layers, random: Generator) -> Layers:
+    """Output 0 is minus the plant, under twins that cancel. Output 1 is one twin alone."""
+    (first, first_bias), (second, second_bias) = plant
+    width, inputs = random.integers(2, 5), first.shape[1]
+    near = random.normal(size=(width, inputs)) * (np.arange(inputs) < 12) / 3
+    far, last = random.normal(size=(width, width)) / 2, random.normal(size=width) / 2
+    near_bias, far_bias = random.normal(size=(2, width)) / 4
+    outputs = np.array([[*last, *-last, -1], [*last, *np.zeros(width), 0]])
+    return [
+        (np.vstack([near, near, first]), np.concatenate([near_bias, near_bias, first_bias])),
+        (block_diag(far, far, second), np.concatenate([far_bias, far_bias, second_bias])),
+        (outputs, np.zeros(2)),
+    ]
+
+
+def scales(scaling: str, sizes: list[int], random: Generator) -> list[Array]:
+    """A power of two for each input, neuron and output. 2^40 is about 1e12."""
+    spans = {
+        "none": (0, 0, 0, 0),
+        "mild": (6, 6, 6, 6),
+        "neurons": (0, 40, 40, 0),
+        "outputs": (0, 0, 0, 40),
+        "inputs": (40, 0, 0, 0),
+    }[scaling]
+    return [2.0 ** random.integers(-s, s + 1, size) for s, size in zip(spans, sizes, strict=True)]
+
+
+def exact_outputs(layers: Layers, point: Array) -> Array:
+    exact = np.vectorize(Fraction, [object])
+    values = exact(point)
+    for weights, bias in layers:
+        outputs = np.array([exact(row[row != 0]) @ values[row != 0] for row in weights], object)
+        outputs += exact(bias)
+        values = np.maximum(outputs, 0)
+    return outputs
+
+
+def violation(outputs: Array, units: Array, margin: float, random: Generator) -> Formula:
+    """True of these outputs, by `margin`. It may come with a decoy."""
+    limit = float(outputs[0] + Fraction(margin * units[0]))
+    if limit < outputs[0]:
+        limit = math.nextafter(limit, math.inf)
+    planted = at_most(limit, outputs={0: 1})
+    also_true = at_most(float(outputs[1]) + units[1] / 4, outputs={1: 1})
+    far_off = at_most(-8 * units[1], outputs={1: 1})
+    return [planted, all_of([planted, also_true]), any_of([planted, far_off])][random.integers(3)]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Everything about a trial follows from its number."""
+
+    number: int
+    timeout: float = 2.0
+
+    def run(self) -> dict[str, str]:
+        random = np.random.default_rng(self.number)
+        plant, scaling, margin = (
+            options[random.integers(len(options))] for options in (PLANTS, SCALINGS, MARGINS)
+        )
+        peak, point = plant(random)
+        layers = hidden(peak, random)
+        units = scales(scaling, [point.size, *(len(bias) for _, bias in layers)], random)
+        layers = [
+            (_as_float32(after[:, None] * weights / before), _as_float32(after * bias))
+            for (weights, bias), before, after in zip(layers, units, units[1:], strict=False)
+        ]
+        formula = violation(exact_outputs(layers, point * units[0]), units[-1], margin, random)
+        network = Network.from_layers(layers)
+        dtype = [np.float32, np.float64][random.integers(2)]
+        network = replace(network, onnx=to_model(network, dtype).SerializeToString())
+        solver, formulation, strategy = CONFIGURATIONS[self.number % len(CONFIGURATIONS)]
+        options = Options(strategy, solver, formulation, self.timeout, seed=self.number)
+        outcome = verify(network, Property(InputSet(-units[0], units[0]), formula), options)
+        return {
+            "verdict": outcome.verdict,
+            "plant": plant.__name__,
+            "margin": f"{margin:.0e}",
+            "scaling": scaling,
+            "solver": solver,
+            "formulation": formulation,
+            "ended in": f"{strategy}, {outcome.phase}",
+        }
+
+
+def _as_float32(values: Array) -> Array:
+    return values.astype(np.float32).astype(float)
+
+
+def print_counts(results: list[dict[str, str]]) -> None:
+    verdicts = ("sat", "unknown", "timeout", "unsat")
+    groups = {"all": results}
+    for key in list(results[0])[1:]:
+        for value in sorted({result[key] for result in results}):
+            groups[f"{key} {value}"] = [result for result in results if result[key] == value]
+    print(f"{'':28}" + "".join(f"{verdict:>9}" for verdict in verdicts))
+    for name, members in groups.items():
+        counts = Counter(result["verdict"] for result in members)
+        print(f"{name:28}" + "".join(f"{counts[verdict]:9}" for verdict in verdicts))
+
+
+@click.command(help=__doc__)
+@click.option("--count", type=click.IntRange(1), default=2400, show_default=True)
+@click.option("--first", type=click.IntRange(0), default=0, help="The first trial's number.")
+@click.option("--jobs", type=click.IntRange(1), default=1, show_default=True)
+@click.option("--timeout", default=Trial.timeout, show_default=True, help="Seconds a trial.")
+def main(count: int, first: int, jobs: int, timeout: float) -> None:
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+    trials = [Trial(number, timeout) for number in range(first, first + count)]
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+        results = list(pool.map(Trial.run, trials))
+    print_counts(results)
+    wrong = [pair for pair in zip(trials, results, strict=True) if pair[1]["verdict"] == "unsat"]
+    for trial, result in wrong:
+        print(f"False proof in trial {trial.number}: {', '.join(result.values())}")
+    print(f"{len(wrong)} false proofs in {count} planted violations.")
+    sys.exit(bool(wrong))
+
+
+if __name__ == "__main__":
+    main()
