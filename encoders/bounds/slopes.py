@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from encoders.bounds.ascent import optimised_slopes
+from encoders.bounds.ascent import Schedule, ascend
 from encoders.bounds.dual import Relaxation
 from encoders.bounds.reduced import Reduced
 from encoders.expression import Expression, widened
@@ -30,7 +30,8 @@ class BackSubstitution:
         least = np.full((2, count), -np.inf)
         if value.matrix.shape[1] <= network.inputs:
             return least[0], -least[1]
-        relaxation = Relaxation(network, lower[:, None], upper[:, None])
+        domain = lower[:, None], upper[:, None]
+        relaxation = Relaxation(network, *domain)
         batch = max(32, BATCH_ENTRIES // (2 * network.variables))
         for start in range(0, count, batch):
             self.check_time()
@@ -38,8 +39,13 @@ class BackSubstitution:
             objective = np.ascontiguousarray(np.hstack([rows, -rows])[:, :, None])
             slopes = relaxation.default_slopes
             if self.steps:
-                slopes = optimised_slopes(network, lower, upper, objective, self.steps)
+                slopes = self._optimised(Relaxation(network.single, *domain), objective)
             bound = relaxation.bound(relaxation.substitute(objective, slopes))
             least[:, start : start + batch] = bound.reshape(2, -1)
         slack = value.slack + 4 * rounding_error(network.variables) * value.size
         return value.offset + least[0] - slack, value.offset - least[1] + slack
+
+    def _optimised(self, relaxation: Relaxation, objective: Array) -> Array:
+        slopes = np.repeat(relaxation.default_slopes, objective.shape[1], axis=1)
+        ascend(relaxation, objective.astype(np.float32), Schedule(self.steps, 0.5, 0.08), slopes)
+        return slopes.astype(float)

@@ -1,0 +1,108 @@
+"""Works through the open cases in turn, on one process or several, until there is a verdict."""
+
+import time
+from collections import deque
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any
+
+from bench.verify.attacker import Attacker
+from bench.verify.evidence import Evidence
+from bench.verify.options import Options
+from bench.verify.outcome import Outcome
+from bench.verify.splitting.goal import Leaf
+from bench.verify.splitting.search import Search
+from bench.verify.tasks import Progress, Task, work
+from networks.cases import Case
+
+ATTACK_SHARE = 0.08
+# Starting processes takes about this long, so quicker proofs do without them.
+SECONDS_ALONE = 0.5
+# After this many parts that cannot be settled, stop hoping for a witness in another.
+MOST_UNSETTLED = 20
+
+
+class Scheduler:
+    def __init__(self, options: Options, evidence: Evidence, attacker: Attacker) -> None:
+        self.options, self.evidence, self.attacker = options, evidence, attacker
+        self.clock = evidence.clock
+        self.waiting: deque[tuple[Case, Task]] = deque()
+        self.running: dict[Future[Progress], tuple[Case, Task]] = {}
+        self.unsettled: list[str] = []
+        self.pool: Any = None
+        self.start = time.monotonic()
+
+    def finish(self, tasks: dict[Case, Task]) -> Outcome:
+        self.waiting.extend(tasks.items())
+        try:
+            return self._until_decided()
+        finally:
+            if self.pool:
+                self.pool.shutdown(kill_workers=True)
+
+    def _until_decided(self) -> Outcome:
+        evidence, clock = self.evidence, self.clock
+        while (self.waiting or self.running) and len(self.unsettled) < MOST_UNSETTLED:
+            self._note_bound()
+            clock.check()
+            case, progress = self._next_progress()
+            if self._absorb(case, progress):
+                return evidence.violated(progress.phase)
+            if clock.seconds["attack"] < ATTACK_SHARE * (time.monotonic() - self.start):
+                open_cases = dict.fromkeys(c for c, _ in (*self.waiting, *self.running.values()))
+                if clock.remaining > 0 and self.attacker.strike(list(open_cases)):
+                    return evidence.violated("attack")
+                clock.current = progress.phase
+        if self.unsettled:
+            return evidence.unsettled(self.unsettled[0])
+        self._note_bound()
+        return evidence.proved("solver" if evidence.model else "splitting")
+
+    def _note_bound(self) -> None:
+        if not self.unsettled:
+            bounds = [task.bound for _, task in (*self.waiting, *self.running.values())]
+            bound = min([*bounds, self.evidence.query.clearance.min()])
+            self.evidence.bound = max(self.evidence.bound, float(bound))
+
+    def _next_progress(self) -> tuple[Case, Progress]:
+        alone = time.monotonic() - self.start < SECONDS_ALONE and isinstance(self.waiting[0][1], Search)
+        if self.options.jobs == 1 or alone:
+            case, task = self.waiting.popleft()
+            progress = work(task, self.options, self.clock.remaining)
+            for phase, seconds in progress.seconds.items():
+                self.clock.charge(phase, seconds)
+            return case, progress
+        start = time.monotonic()
+        self._fill_pool()
+        future = wait(self.running, return_when=FIRST_COMPLETED).done.pop()
+        self.clock.charge(future.result().phase, time.monotonic() - start)
+        return self.running.pop(future)[0], future.result()
+
+    def _fill_pool(self) -> None:
+        if self.pool is None:
+            from joblib.externals.loky import ProcessPoolExecutor
+
+            one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+            self.pool = ProcessPoolExecutor(self.options.jobs, timeout=10, env=one_thread)
+        while self.waiting and len(self.running) < self.options.jobs:
+            case, task = self.waiting.popleft()
+            if isinstance(task, Search) and len(self.waiting) + len(self.running) < self.options.jobs:
+                task, *other = task.halved()
+                self.waiting.extend((case, half) for half in other)
+            future = self.pool.submit(work, task, self.options, self.clock.remaining)
+            self.running[future] = (case, task)
+
+    def _absorb(self, case: Case, progress: Progress) -> bool:
+        """Whether the progress holds a witness."""
+        evidence, tolerance = self.evidence, 0.0
+        self.clock.current = progress.phase
+        evidence.nodes += progress.visited
+        if progress.solved:
+            encoding, answer = progress.solved
+            evidence.note_model(encoding)
+            evidence.note_answer(answer)
+            tolerance = 2 * encoding.cutoff
+        if progress.unsettled:
+            self.unsettled.append(progress.unsettled)
+        for task in progress.remaining:
+            (self.waiting.appendleft if isinstance(task, Leaf) else self.waiting.append)((case, task))
+        return any(evidence.consider(point, tolerance) for point in progress.suspects)

@@ -1,0 +1,93 @@
+"""Pieces of a proof that can be worked on apart, in this process or another."""
+
+import math
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from bench.verify.clock import Clock, OutOfTime
+from bench.verify.evidence import why_unsettled
+from bench.verify.options import Options
+from bench.verify.solving import Answer, solve_encoding
+from bench.verify.splitting.goal import Leaf
+from bench.verify.splitting.search import Search
+from encoders.bounds.interval import Bounds
+from encoders.encode import Encoding, encode_query
+from encoders.formulations import bounds_for
+from networks.arrays import Array
+from networks.formula import FALSE
+from networks.query import Query
+
+SLICE_SECONDS = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A query for the solver, with bounds to reuse if there are any."""
+
+    query: Query
+    bounds: Bounds | None
+    bound: float
+    stop_at_violation: bool = True
+
+
+Task: TypeAlias = Search | Leaf | Model
+
+
+@dataclass(eq=False)
+class Progress:
+    """What came of working on a task. `unsettled` says why a part of it can never be proved."""
+
+    remaining: list[Task]
+    suspects: list[Array] = field(default_factory=list)
+    unsettled: str | None = None
+    solved: tuple[Encoding, Answer] | None = None
+    visited: int = 0
+    seconds: dict[str, float] = field(default_factory=dict)
+    phase: str = "splitting"
+
+
+def work(task: Task, options: Options, seconds: float) -> Progress:
+    """Advance a search by one slice of time, or solve a model to the end."""
+    clock, progress = Clock(seconds), Progress([task])
+    with suppress(OutOfTime):
+        progress = _search(task, clock) if isinstance(task, Search) else _solve(task, options, clock)
+    progress.seconds, progress.phase = clock.seconds, clock.current
+    return progress
+
+
+def _search(search: Search, clock: Clock) -> Progress:
+    stop = min(clock.deadline, time.monotonic() + SLICE_SECONDS)
+    search.leaves, search.suspects, search.visited = [], [], 0
+    with clock.phase("splitting"):
+        while search.stack and time.monotonic() < stop and not (search.suspects or search.leaves):
+            search.step()
+    remaining: list[Task] = [*search.leaves, *([search] if search.stack else [])]
+    return Progress(remaining, search.suspects, visited=search.visited)
+
+
+def _solve(task: Leaf | Model, options: Options, clock: Clock) -> Progress:
+    model = Model(task.as_query(), None, -math.inf) if isinstance(task, Leaf) else task
+    query = model.query
+    with clock.phase("bounds"):
+        bounds = model.bounds or bounds_for(options.formulation, query.margins, query.input_set, clock.check)
+    if query.still_open(bounds.lower[-1]) == FALSE:
+        return Progress([])
+    with clock.phase("encoding"):
+        encoding = encode_query(query, bounds, options.formulation, False, clock.check)
+    answer = solve_encoding(encoding, options, clock, model.stop_at_violation)
+    progress = Progress([], solved=(encoding, answer))
+    if answer.parameters is not None:
+        point = answer.parameters
+        progress.suspects.append(task.goal.box.at(point) if isinstance(task, Leaf) else point)
+    if answer.stopped:
+        bound = task.bound if isinstance(task, Leaf) else np.fmax(task.bound, answer.bound)
+        progress.remaining.append(replace(task, bound=float(bound)))
+    elif answer.solution.status == "target" and isinstance(task, Model):
+        progress.remaining.append(replace(task, stop_at_violation=False))
+    elif not answer.proved:
+        progress.unsettled = why_unsettled(encoding, answer)
+    return progress
