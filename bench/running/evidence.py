@@ -1,12 +1,10 @@
 """Wrong verdicts and disagreements, with the models that a bug report needs."""
 
-import math
 import re
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from bench.analysis.conflicts import OBJECTIVE_TOLERANCE, Conflict, find_conflicts
+from bench.analysis.conflicts import find_conflicts
 from bench.records import Record
 from bench.running.jobs import Job
 from bench.running.messages import Report
@@ -21,7 +19,7 @@ def save_models(
     records: list[Record], jobs: dict[str, Job], dispatcher: Dispatcher, folder: Path
 ) -> list[str]:
     """Write the MPS files behind each conflict. Returns lines that describe both."""
-    conflicts = [*find_conflicts(records), *_wrong_optima(records)]
+    conflicts = find_conflicts(records)
     lines = [str(conflict) for conflict in conflicts]
     involved = [jobs[r.key] for conflict in conflicts for r in conflict.records if r.key in jobs]
     models = {_file_name(job): job for job in involved if not job.configuration.entrant}
@@ -53,16 +51,6 @@ def save_models(
             dispatcher.add(TASKS + "generate", arguments, partial(generated, job, path))
     dispatcher.drain()
     return lines
-
-
-def _wrong_optima(records: list[Record]) -> Iterator[Conflict]:
-    is_close = partial(math.isclose, rel_tol=OBJECTIVE_TOLERANCE, abs_tol=OBJECTIVE_TOLERANCE)
-    for record in records:
-        known, found = record.expected_optimum, record.best
-        if record.verdict != "optimal" or known is None or found is None:
-            continue
-        if not is_close(known, found):
-            yield Conflict(record.instance, "wrong verdict", f"a minimum of {known:g}", (record,))
 
 
 def _file_name(job: Job) -> str:
