@@ -51,7 +51,7 @@ def is_wrong(record: Record) -> bool:
 
 def _conflict(instance: str, answers: list[Record]) -> Conflict | None:
     if wrong := tuple(filter(is_wrong, answers)):
-        expected = _answer(wrong[0].expected or "optimal", wrong[0].expected_optimum)
+        expected = answer(wrong[0].expected or "optimal", wrong[0].expected_optimum)
         return Conflict(instance, "wrong verdict", expected, wrong)
     verdicts = {record.verdict for record in answers}
     if len(verdicts) > 1 or (verdicts == {"optimal"} and _differ([r.best for r in answers])):
@@ -69,8 +69,8 @@ def _differ(optima: list[float | None]) -> bool:
 def _describe(record: Record) -> str:
     strategy = "auto" if record.strategy == "auto" else None
     who = " ".join(filter(None, (record.solver, strategy, record.formulation)))
-    return f"{who} says {_answer(record.verdict, record.best)}"
+    return f"{who} says {answer(record.verdict, record.best)}"
 
 
-def _answer(verdict: str, optimum: float | None) -> str:
+def answer(verdict: str, optimum: float | None) -> str:
     return f"optimal at {optimum:g}" if verdict == "optimal" and optimum is not None else verdict

@@ -65,12 +65,13 @@ class Plan:
 
 
 def plan(suite: Suite) -> Plan:
-    networks = [(each, _settings(suite, each)) for each in suite.configurations]
+    verifying = (replace(each, only=None) for each in suite.configurations if each.only != "models")
+    networks = [(each, _settings(suite, each)) for each in dict.fromkeys(verifying)]
     # A MILP from a file goes straight to the solver, so formulations and strategies are moot.
     solving = (
-        replace(each, formulation=None, strategy="milp")
+        replace(each, formulation=None, strategy="milp", only=None)
         for each in suite.configurations
-        if not each.entrant
+        if not each.entrant and each.only != "networks"
     )
     models = [(each, _settings(suite, each)) for each in dict.fromkeys(solving)]
 

@@ -1,7 +1,7 @@
 """A whole run: from a suite to a folder of records."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,13 +23,17 @@ from bench.verify.options import Options
 
 @dataclass(frozen=True)
 class Settings:
-    """How to run. `jobs` defaults to the cores available; see docs/running.md for the rest."""
+    """How to run. `jobs` defaults to the cores available; see docs/running.md for the rest.
+
+    `after_job` is called as each job is recorded. No other job starts until it returns.
+    """
 
     jobs: int | None = None
     scheduler: str | None = None
     mix: bool = False
     retry: bool = False
     quiet: bool = False
+    after_job: Callable[[], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,13 @@ def run_suite(suite: Suite, folder: Path | str, settings: Settings | None = None
         _copy_source(suite, folder)
         dispatcher = Dispatcher(pool, setup)
         with Display(suite.name, len(reuse.jobs), settings.quiet) as display:
-            Schedule(suite, dispatcher, store, display.add).run(jobs)
+
+            def on_record(record: Record, is_new: bool) -> None:
+                display.add(record, is_new)
+                if settings.after_job:
+                    settings.after_job()
+
+            Schedule(suite, dispatcher, store, on_record).run(jobs)
         records = [store.records[key] for key in reuse.jobs]
         _warn_of_hardware(records)
         conflicts = save_models(list(store.records.values()), reuse.jobs, dispatcher, folder)

@@ -5,7 +5,7 @@ import math
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from bench.suites.table import NUMBER, TABLE, TEXT, WHOLE, Kind, Table, one_of, 
 
 CONFIGURATION_KEYS = (
     "solvers", "formulations", "strategies", "profiles", "parameters", "seeds", "permutations",
+    "only",
 )  # fmt: skip
 ENTRANT_KEYS = ("name", "command", "version")
 PLACEHOLDERS = ("python", "onnx", "vnnlib", "result", "timeout")
@@ -64,6 +65,7 @@ def _grid(block: Table, solvers: list[str], overrides: Overrides) -> Iterator[Co
     strategies = block.many("strategies", one_of(choices.STRATEGIES), ["milp"])
     profiles = block.many("profiles", one_of(choices.PROFILES), [None])
     seeds = block.many("seeds", WHOLE, [0])
+    only = block.one("only", one_of(("networks", "models")), None)
     axes: tuple[Sequence[Any], ...] = (
         overrides.formulations or formulations,
         overrides.strategies or strategies,
@@ -79,7 +81,8 @@ def _grid(block: Table, solvers: list[str], overrides: Overrides) -> Iterator[Co
         # One solver's parameters mean nothing to another.
         if not parameters or solver in own_solvers:
             profile = profile or default_profile(strategy)
-            yield Configuration(solver, formulation, strategy, profile, parameters, *repeat)
+            chosen = Configuration(solver, formulation, strategy, profile, parameters, *repeat)
+            yield replace(chosen, only=only)
 
 
 def _flat(block: Table, parameters: dict[str, Any]) -> Iterator[tuple[str, Any]]:

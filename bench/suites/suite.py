@@ -51,6 +51,8 @@ class Entrant:
 
 @dataclass(frozen=True)
 class Configuration:
+    """`only` keeps it to `networks` or to `models`, the MILPs in files."""
+
     solver: str
     formulation: str | None
     strategy: str
@@ -59,6 +61,7 @@ class Configuration:
     seed: int = 0
     permutation: int = 0
     entrant: Entrant | None = field(default=None, compare=False, repr=False)
+    only: str | None = field(default=None, repr=False)
 
     def options(self, timeout: float) -> Options:
         assert self.formulation is not None

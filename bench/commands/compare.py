@@ -1,0 +1,46 @@
+"""`compare`: run a suite in two environments, interleaved, and check one against the other."""
+
+from pathlib import Path
+
+import click
+
+from bench.commands.check import FOLDER, judge, junit_option, markdown_option, suite_option
+from bench.commands.run import LOCAL_RESULTS, axis
+
+
+@click.command()
+@click.argument("baseline", metavar="BASELINE_ENV")
+@click.argument("candidate", metavar="CANDIDATE_ENV")
+@suite_option
+@axis("--solver", "solvers", str, "A solver or entrant")
+@axis("--seed", "seeds", click.IntRange(0, 2**31 - 1), "A solver seed")
+@click.option(
+    "--out",
+    type=FOLDER,
+    default=LOCAL_RESULTS / "compare",
+    show_default=True,
+    help="Takes both runs, in place of an earlier comparison's.",
+)
+@markdown_option
+@junit_option
+def command(
+    baseline: str,
+    candidate: str,
+    source: str,
+    solvers: tuple[str, ...],
+    seeds: tuple[int, ...],
+    out: Path,
+    markdown: Path | None,
+    junit: Path | None,
+) -> None:
+    """Time two environments interleaved; exit 1 on a regression.
+
+    An environment is a Python interpreter, a virtual environment, or a folder to put first on this
+    Python's path, such as a checkout or the target of `pip install --target`.
+    """
+    from bench.gate.interleave import interleave
+    from bench.suites import Overrides
+
+    old, new = interleave((baseline, candidate), source, Overrides(solvers, seeds=seeds), out)
+    click.echo(f"Records: {old} and {new}")
+    judge(old, new, True, markdown, junit)

@@ -1,0 +1,480 @@
+NAME relubench FREE
+ROWS
+ N obj
+ E r0
+ E r1
+ E r2
+ E r3
+ E r4
+ E r5
+ L r6
+ L r7
+ L r8
+ L r9
+ L r10
+ L r11
+ L r12
+ L r13
+ L r14
+ L r15
+ L r16
+ L r17
+ E r18
+ E r19
+ E r20
+ E r21
+ E r22
+ E r23
+ L r24
+ L r25
+ L r26
+ L r27
+ L r28
+ L r29
+ L r30
+ L r31
+ L r32
+ L r33
+ L r34
+ E r35
+ E r36
+ E r37
+ E r38
+ E r39
+ E r40
+ L r41
+ L r42
+ L r43
+ L r44
+ L r45
+ L r46
+ L r47
+ L r48
+ L r49
+COLUMNS
+ x0 obj 0.0
+ x0 r0 0.46855772137641916
+ x0 r1 -0.8231551945209504
+ x0 r2 0.07938993349671365
+ x0 r3 0.46855772137641916
+ x0 r4 -0.8231551945209504
+ x0 r5 0.07938993349671365
+ x1 obj 0.0
+ x1 r0 -0.02360995374619961
+ x1 r1 0.4788826167583466
+ x1 r2 -0.31240345537662506
+ x1 r3 -0.02360995374619961
+ x1 r4 0.4788826167583466
+ x1 r5 -0.31240345537662506
+ x2 obj 0.0
+ x2 r0 -0.1736945852637291
+ x2 r1 -0.17930272221565247
+ x2 r2 0.4010218441486359
+ x2 r3 -0.1736945852637291
+ x2 r4 -0.17930272221565247
+ x2 r5 0.4010218441486359
+ x3 obj 0.0
+ x3 r0 -0.2767894327640534
+ x3 r1 0.2549601674079895
+ x3 r2 0.20393961668014526
+ x3 r3 -0.2767894327640534
+ x3 r4 0.2549601674079895
+ x3 r5 0.20393961668014526
+ x4 obj 0.0
+ x4 r0 -0.8188364624977112
+ x4 r1 -0.045711932703852654
+ x4 r2 -0.41614561378955844
+ x4 r3 -0.8188364624977112
+ x4 r4 -0.045711932703852654
+ x4 r5 -0.41614561378955844
+ x5 obj 0.0
+ x5 r0 0.5595204412937165
+ x5 r1 -0.0632110632956028
+ x5 r2 -0.17839547842741013
+ x5 r3 0.5595204412937165
+ x5 r4 -0.0632110632956028
+ x5 r5 -0.17839547842741013
+ x6 obj 0.0
+ x6 r0 0.5926581144332885
+ x6 r1 1.1069546341896057
+ x6 r2 0.11525735110044479
+ x6 r3 0.5926581144332885
+ x6 r4 1.1069546341896057
+ x6 r5 0.11525735110044479
+ x7 obj 0.0
+ x7 r0 0.8097989201545714
+ x7 r1 -0.2737468153238296
+ x7 r2 -0.2812036782503128
+ x7 r3 0.8097989201545714
+ x7 r4 -0.2737468153238296
+ x7 r5 -0.2812036782503128
+ x8 obj 0.0
+ x8 r0 1.8698225217909874
+ x8 r6 1.0
+ x8 r18 1.2470863546781696
+ x8 r19 -0.8447028754236278
+ x8 r20 -0.5596576354372846
+ x9 obj 0.0
+ x9 r1 1.462706218494864
+ x9 r7 1.0
+ x9 r18 0.548788372000894
+ x9 r19 1.047824710224838
+ x9 r20 -0.40741567355654495
+ x10 obj 0.0
+ x10 r2 0.638975375425286
+ x10 r8 1.0
+ x10 r18 -0.5012248821415931
+ x10 r19 -0.10599788784607686
+ x10 r20 -0.9909552110655604
+ x11 obj 0.0
+ x11 r3 1.8698225217909874
+ x11 r9 1.0
+ x11 r21 1.2470863546781696
+ x11 r22 -0.8447028754236278
+ x11 r23 -0.5596576354372846
+ x12 obj 0.0
+ x12 r4 1.462706218494864
+ x12 r10 1.0
+ x12 r21 0.548788372000894
+ x12 r22 1.047824710224838
+ x12 r23 -0.40741567355654495
+ x13 obj 0.0
+ x13 r5 0.6389753754252859
+ x13 r11 1.0
+ x13 r21 -0.501224882141593
+ x13 r22 -0.10599788784607685
+ x13 r23 -0.9909552110655603
+ x14 obj 0.0
+ x14 r0 -1.853643109738731
+ x14 r12 1.0
+ x15 obj 0.0
+ x15 r1 -1.7632189279209898
+ x15 r13 1.0
+ x16 obj 0.0
+ x16 r2 -1.348781595844575
+ x16 r14 1.0
+ x17 obj 0.0
+ x17 r3 -1.853643109738731
+ x17 r15 1.0
+ x18 obj 0.0
+ x18 r4 -1.7632189279209898
+ x18 r16 1.0
+ x19 obj 0.0
+ x19 r5 -1.3487815958445752
+ x19 r17 1.0
+ marker 'MARKER' 'INTORG'
+ x20 obj 0.0
+ x20 r6 -1.0
+ x20 r12 1.0
+ marker 'MARKER' 'INTEND'
+ marker 'MARKER' 'INTORG'
+ x21 obj 0.0
+ x21 r7 -1.0
+ x21 r13 1.0
+ marker 'MARKER' 'INTEND'
+ marker 'MARKER' 'INTORG'
+ x22 obj 0.0
+ x22 r8 -1.0
+ x22 r14 1.0
+ marker 'MARKER' 'INTEND'
+ marker 'MARKER' 'INTORG'
+ x23 obj 0.0
+ x23 r9 -1.0
+ x23 r15 1.0
+ marker 'MARKER' 'INTEND'
+ marker 'MARKER' 'INTORG'
+ x24 obj 0.0
+ x24 r10 -1.0
+ x24 r16 1.0
+ marker 'MARKER' 'INTEND'
+ marker 'MARKER' 'INTORG'
+ x25 obj 0.0
+ x25 r11 -1.0
+ x25 r17 1.0
+ marker 'MARKER' 'INTEND'
+ x26 obj 0.0
+ x26 r18 0.6332506008305699
+ x26 r25 1.0
+ x26 r35 0.13429173009509943
+ x26 r36 -1.0737785410710603
+ x26 r37 0.12427199979929625
+ x27 obj 0.0
+ x27 r19 0.9871134307528063
+ x27 r24 1.0
+ x27 r35 0.7389409999580621
+ x27 r36 0.5667762073100419
+ x27 r37 0.27785726246016645
+ x28 obj 0.0
+ x28 r20 1.6837559291837754
+ x28 r26 1.0
+ x28 r35 0.5417974710264527
+ x28 r36 -0.367469656235962
+ x28 r37 -1.3203692055670861
+ x29 obj 0.0
+ x29 r21 0.6332506008305702
+ x29 r27 1.0
+ x29 r38 0.13429173009509948
+ x29 r39 -1.0737785410710605
+ x29 r40 0.12427199979929629
+ x30 obj 0.0
+ x30 r22 0.9871134307528062
+ x30 r28 1.0
+ x30 r38 0.7389409999580621
+ x30 r39 0.5667762073100419
+ x30 r40 0.27785726246016645
+ x31 obj 0.0
+ x31 r23 1.6837559291837754
+ x31 r29 1.0
+ x31 r38 0.5417974710264527
+ x31 r39 -0.367469656235962
+ x31 r40 -1.3203692055670861
+ x32 obj 0.0
+ x32 r18 -1.6638490079901107
+ x32 r30 1.0
+ x33 obj 0.0
+ x33 r19 -1.0114120427417568
+ x33 r24 1.0
+ x34 obj 0.0
+ x34 r20 -0.2742725908756366
+ x34 r31 1.0
+ x35 obj 0.0
+ x35 r21 -1.6638490079901112
+ x35 r32 1.0
+ x36 obj 0.0
+ x36 r22 -1.011412042741757
+ x36 r33 1.0
+ x37 obj 0.0
+ x37 r23 -0.2742725908756366
+ x37 r34 1.0
+ marker 'MARKER' 'INTORG'
+ x38 obj 0.0
+ x38 r25 -1.0
+ x38 r30 1.0
+ marker 'MARKER' 'INTEND'
+ marker 'MARKER' 'INTORG'
+ x39 obj 0.0
+ x39 r26 -1.0
+ x39 r31 1.0
+ marker 'MARKER' 'INTEND'
+ marker 'MARKER' 'INTORG'
+ x40 obj 0.0
+ x40 r27 -1.0
+ x40 r32 1.0
+ marker 'MARKER' 'INTEND'
+ marker 'MARKER' 'INTORG'
+ x41 obj 0.0
+ x41 r28 -1.0
+ x41 r33 1.0
+ marker 'MARKER' 'INTEND'
+ marker 'MARKER' 'INTORG'
+ x42 obj 0.0
+ x42 r29 -1.0
+ x42 r34 1.0
+ marker 'MARKER' 'INTEND'
+ x43 obj -0.5209340549400184
+ x43 r35 0.12278154492379012
+ x43 r44 1.0
+ x44 obj -5.3988458904112235
+ x44 r36 1.3047288099426455
+ x44 r45 1.0
+ x45 obj -6.678551396081333
+ x45 r37 1.2871756731896136
+ x45 r46 1.0
+ x46 obj 0.520934054940018
+ x46 r38 0.12278154492379001
+ x46 r41 1.0
+ x47 obj 5.398845890411224
+ x47 r39 1.3047288099426457
+ x47 r42 1.0
+ x48 obj 6.678551396081333
+ x48 r40 1.2871756731896136
+ x48 r43 1.0
+ x49 obj 0.0
+ x49 r35 -1.2922486561558395
+ x49 r47 1.0
+ x50 obj 0.0
+ x50 r36 -0.7032955946744399
+ x50 r48 1.0
+ x51 obj 0.0
+ x51 r37 -0.4353227946369531
+ x51 r49 1.0
+ x52 obj 0.0
+ x52 r38 -1.2922486561558393
+ x52 r41 1.0
+ x53 obj 0.0
+ x53 r39 -0.7032955946744401
+ x53 r42 1.0
+ x54 obj 0.0
+ x54 r40 -0.4353227946369531
+ x54 r43 1.0
+ marker 'MARKER' 'INTORG'
+ x55 obj 0.0
+ x55 r44 -1.0
+ x55 r47 1.0
+ marker 'MARKER' 'INTEND'
+ marker 'MARKER' 'INTORG'
+ x56 obj 0.0
+ x56 r45 -1.0
+ x56 r48 1.0
+ marker 'MARKER' 'INTEND'
+ marker 'MARKER' 'INTORG'
+ x57 obj 0.0
+ x57 r46 -1.0
+ x57 r49 1.0
+ marker 'MARKER' 'INTEND'
+RHS
+ rhs obj -0.5
+ rhs r0 0.5768920875192795
+ rhs r1 0.07757849043496415
+ rhs r2 -0.549172850418628
+ rhs r3 0.5768920875192795
+ rhs r4 0.07757849043496415
+ rhs r5 -0.5491728504186278
+ rhs r12 1.0
+ rhs r13 1.0
+ rhs r14 1.0
+ rhs r15 1.0
+ rhs r16 1.0
+ rhs r17 1.0
+ rhs r18 0.13202571868896484
+ rhs r19 0.036412667483091354
+ rhs r20 -0.2742725908756256
+ rhs r21 0.13202571868896484
+ rhs r22 0.036412667483091354
+ rhs r23 -0.2742725908756256
+ rhs r24 1.0
+ rhs r30 1.0
+ rhs r31 1.0
+ rhs r32 1.0
+ rhs r33 1.0
+ rhs r34 1.0
+ rhs r35 0.12278154492378235
+ rhs r36 -0.1365193873643875
+ rhs r37 -0.03319353237748146
+ rhs r38 0.12278154492378235
+ rhs r39 -0.1365193873643875
+ rhs r40 -0.03319353237748146
+ rhs r41 1.0
+ rhs r42 1.0
+ rhs r43 1.0
+ rhs r47 1.0
+ rhs r48 1.0
+ rhs r49 1.0
+BOUNDS
+ LO bound x0 0.0
+ UP bound x0 1.0
+ LO bound x1 0.0
+ UP bound x1 1.0
+ LO bound x2 0.0
+ UP bound x2 1.0
+ LO bound x3 0.0
+ UP bound x3 1.0
+ LO bound x4 0.0
+ UP bound x4 1.0
+ LO bound x5 0.0
+ UP bound x5 1.0
+ LO bound x6 0.0
+ UP bound x6 1.0
+ LO bound x7 0.0
+ UP bound x7 1.0
+ LO bound x8 0.0
+ UP bound x8 1.0
+ LO bound x9 0.0
+ UP bound x9 1.0
+ LO bound x10 0.0
+ UP bound x10 1.0
+ LO bound x11 0.0
+ UP bound x11 1.0
+ LO bound x12 0.0
+ UP bound x12 1.0
+ LO bound x13 0.0
+ UP bound x13 1.0
+ LO bound x14 0.0
+ UP bound x14 1.0
+ LO bound x15 0.0
+ UP bound x15 1.0
+ LO bound x16 0.0
+ UP bound x16 1.0
+ LO bound x17 0.0
+ UP bound x17 1.0
+ LO bound x18 0.0
+ UP bound x18 1.0
+ LO bound x19 0.0
+ UP bound x19 1.0
+ LO bound x20 0.0
+ UP bound x20 1.0
+ LO bound x21 0.0
+ UP bound x21 1.0
+ LO bound x22 0.0
+ UP bound x22 1.0
+ LO bound x23 0.0
+ UP bound x23 1.0
+ LO bound x24 0.0
+ UP bound x24 1.0
+ LO bound x25 0.0
+ UP bound x25 1.0
+ LO bound x26 0.0
+ UP bound x26 1.0
+ LO bound x27 0.0
+ UP bound x27 1.0
+ LO bound x28 0.0
+ UP bound x28 1.0
+ LO bound x29 0.0
+ UP bound x29 1.0
+ LO bound x30 0.0
+ UP bound x30 1.0
+ LO bound x31 0.0
+ UP bound x31 1.0
+ LO bound x32 0.0
+ UP bound x32 1.0
+ LO bound x33 0.0
+ UP bound x33 1.0
+ LO bound x34 0.0
+ UP bound x34 1.0
+ LO bound x35 0.0
+ UP bound x35 1.0
+ LO bound x36 0.0
+ UP bound x36 1.0
+ LO bound x37 0.0
+ UP bound x37 1.0
+ LO bound x38 0.0
+ UP bound x38 1.0
+ LO bound x39 0.0
+ UP bound x39 1.0
+ LO bound x40 0.0
+ UP bound x40 1.0
+ LO bound x41 0.0
+ UP bound x41 1.0
+ LO bound x42 0.0
+ UP bound x42 1.0
+ LO bound x43 0.0
+ UP bound x43 1.0
+ LO bound x44 0.0
+ UP bound x44 1.0
+ LO bound x45 0.0
+ UP bound x45 1.0
+ LO bound x46 0.0
+ UP bound x46 1.0
+ LO bound x47 0.0
+ UP bound x47 1.0
+ LO bound x48 0.0
+ UP bound x48 1.0
+ LO bound x49 0.0
+ UP bound x49 1.0
+ LO bound x50 0.0
+ UP bound x50 1.0
+ LO bound x51 0.0
+ UP bound x51 1.0
+ LO bound x52 0.0
+ UP bound x52 1.0
+ LO bound x53 0.0
+ UP bound x53 1.0
+ LO bound x54 0.0
+ UP bound x54 1.0
+ LO bound x55 0.0
+ UP bound x55 1.0
+ LO bound x56 0.0
+ UP bound x56 1.0
+ LO bound x57 0.0
+ UP bound x57 1.0
+ENDATA

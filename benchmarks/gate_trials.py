@@ -1,0 +1,153 @@
+"""The gate on unchanged code and on planted regressions: `python -m benchmarks.gate_trials`.
+
+Each trial runs the whole suite in a copy of the code. A plant is text added to the end of a file.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from bench.gate.check import Result, check_folders
+from bench.gate.interleave import interleave
+from bench.suites import Overrides
+
+ROOT = Path(__file__).parents[1]
+BASELINE = ROOT / "results/baseline"
+
+
+@dataclass(frozen=True)
+class Plant:
+    """It counts as caught only if the gate fails on a measure whose name holds `measure`."""
+
+    measure: str
+    file: str
+    code: str
+
+
+def wrapping(function: str, *body: str) -> str:
+    lines = "\n    ".join(body)
+    return f"def planted(*given, original={function}):\n    {lines}\n{function} = planted"
+
+
+PLANTS = {
+    "looser bounds": Plant(
+        "root bound",
+        "encoders/formulations.py",
+        wrapping(
+            "bounds_for",
+            "bounds = original(*given)",
+            "for lower, upper in zip(bounds.lower[1:], bounds.upper[1:]):",
+            "    lower[lower < 0] *= 1.1",
+            "    upper[upper > 0] *= 1.1",
+            "return bounds",
+        ),
+    ),
+    "lp skips its tightening": Plant(
+        "binaries",
+        "encoders/formulations.py",
+        wrapping("bounds_for", "return original(given[0].replace('lp', 'symbolic'), *given[1:])"),
+    ),
+    "rows written twice": Plant(
+        "rows",
+        "encoders/model_builder.py",
+        "once = ModelBuilder.add_rows\n"
+        "ModelBuilder.add_rows = lambda *a, **k: (once(*a, **k), once(*a, **k))[0]",
+    ),
+    "ideal adds no cuts": Plant(
+        "root bound", "encoders/layers/ideal_cuts.py", wrapping("add_ideal_cuts", "pass")
+    ),
+    "SCIP branches at random": Plant(
+        "nodes",
+        "bench/solvers/scip.py",
+        "PROFILES['default'] = {'branching/random/priority': 10**6}",
+    ),
+    "CBC loses its cuts and strong branching": Plant(
+        "nodes",
+        "bench/solvers/cbc.py",
+        "PROFILES['default'] = {'cutsOnOff': 'off', 'strongBranching': 0}",
+    ),
+    "a false proof": Plant(
+        "verdict",
+        "bench/solvers/highs.py",
+        wrapping(
+            "solve",
+            "proof = Solution(Status.CUTOFF, lp_iterations=1)",
+            "return original(*given) if given[1].cutoff is None else proof",
+        ),
+    ),
+    "a false optimum": Plant(
+        "verdict", "bench/solvers/scip.py", "PROFILES['default'] = {'limits/absgap': 1e6}"
+    ),
+    "a crash on one seed": Plant(
+        "verdict",
+        "bench/solvers/cbc.py",
+        wrapping("solve", "assert given[1].seed != 3", "return original(*given)"),
+    ),
+    "HiGHS 1.5x slower": Plant(
+        "seconds",
+        "bench/solvers/highs.py",
+        "from time import process_time\n"
+        + wrapping(
+            "solve",
+            "started, solution = process_time(), original(*given)",
+            "until = started + 1.5 * (process_time() - started)",
+            "while process_time() < until: pass",
+            "return solution",
+        ),
+    ),
+}
+
+
+def copy_code(source: Path, target: Path) -> Path:
+    for package in ("bench", "encoders", "networks"):
+        shutil.copytree(source / package, target / package)
+    return target
+
+
+def gate(code: Path, out: Path) -> Result:
+    command = ["bench", "run", "--suite", "regression", "--out", out, "--no-plots"]
+    done = subprocess.run([sys.executable, "-m", *command], cwd=code, capture_output=True)
+    assert done.returncode in (0, 1), done.stderr.decode()
+    return check_folders(BASELINE, out)
+
+
+def is_caught(name: str, unchanged: Path, folder: Path) -> bool:
+    plant, code = PLANTS[name], copy_code(unchanged, folder)
+    path = code / plant.file
+    path.write_text(f"{path.read_text()}\n{plant.code}\n")
+    if plant.measure == "seconds":
+        sides = str(unchanged), str(code)
+        result = check_folders(*interleave(sides, "regression", Overrides(["highs"]), folder))
+    else:
+        result = gate(code, folder / "out")
+    found = [finding for finding in result.failures if plant.measure in finding.measure]
+    print(f"{name}: {found[0] if found else 'MISSED'} [{len(result.failures)} in all]", flush=True)
+    return bool(found)
+
+
+def passes(code: Path, out: Path) -> bool:
+    failures = gate(code, out).failures
+    print(f"unchanged: {failures[0] if failures else 'passed'}", flush=True)
+    return not failures
+
+
+@click.command(help=__doc__)
+@click.option("--repeats", default=20, show_default=True, help="Runs of unchanged code.")
+@click.option("--plant", "plants", multiple=True, type=click.Choice([*PLANTS, "none"]))
+def main(repeats: int, plants: tuple[str, ...]) -> None:
+    names = [name for name in PLANTS if name in plants or not plants]
+    with tempfile.TemporaryDirectory() as scratch:
+        code = copy_code(ROOT, Path(scratch, "unchanged"))
+        passed = sum(passes(code, Path(scratch, f"repeat-{i}")) for i in range(repeats))
+        caught = sum(is_caught(name, code, Path(scratch, name)) for name in names)
+    print(f"Passed {passed} of {repeats} repeats; caught {caught} of {len(names)} regressions.")
+    sys.exit(passed < repeats or caught < len(names))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,152 @@
+import json
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from markdown_it import MarkdownIt
+from scipy import stats
+
+from bench.commands.check import command
+from bench.gate.check import check_folders, check_records
+from bench.gate.effort import p_value
+from bench.running.jobs import plan
+from bench.store import read_records
+from bench.suites import load_suite
+from networks.errors import InputError
+from tests.bench.running.example import ROOT
+
+BASELINE = ROOT / "results/baseline"
+RECORDS = read_records(BASELINE)
+
+
+def edited(where, **changes):
+    """The baseline with some records changed. A function maps a field's old value to its new."""
+
+    def edit(record):
+        new = {k: v(getattr(record, k)) if callable(v) else v for k, v in changes.items()}
+        return replace(record, **new)
+
+    return [edit(r) if where.items() <= vars(r).items() else r for r in RECORDS]
+
+
+def failures(candidate, baseline=RECORDS, **options):
+    return {(f.subject, f.measure) for f in check_records(baseline, candidate, **options).failures}
+
+
+def saved(folder, records):
+    folder.mkdir()
+    (folder / "records.jsonl").write_text("".join(json.dumps(vars(r)) + "\n" for r in records))
+    return folder
+
+
+def times(factor):
+    return lambda value: value * factor
+
+
+def test_the_committed_baseline_covers_the_suite_with_real_branching():
+    assert {r.key for r in RECORDS} == {job.key for job in plan(load_suite("regression"))}
+    assert all(r.root_bound is not None for r in RECORDS)
+    assert np.median([r.nodes for r in RECORDS if r.formulation is None]) > 20
+    assert not failures(RECORDS[::-1])
+
+
+TWIN = {"instance": "twin", "formulation": "lp"}
+ONE_JOB = {"instance": "twin-a", "solver": "cbc", "seed": 2}
+VERDICT = ("cbc on twin-a", "verdict")
+
+
+@pytest.mark.parametrize(
+    ("where", "changes", "failure"),
+    [
+        (TWIN, {"verdict": "sat"}, ("highs lp tuned on twin", "verdict")),
+        (ONE_JOB, {"verdict": "timeout"}, VERDICT),
+        (ONE_JOB, {"verdict": "skipped"}, VERDICT),
+        (ONE_JOB, {"best": 0.4}, VERDICT),
+        (ONE_JOB, {"best": 0.4, "expected_optimum": 0.4}, VERDICT),
+        (ONE_JOB, {"milp_hash": "other"}, ("twin-a", "hash")),
+        (TWIN, {"binaries": lambda count: count + 1}, ("lp on twin", "binaries")),
+        (TWIN, {"nonzeros": None}, ("lp on twin", "nonzeros")),
+        (TWIN, {"root_bound": times(1.05)}, ("lp on twin", "root bound")),
+        (TWIN, {"root_bound": None}, ("lp on twin", "root bound")),
+        ({"solver": "cbc"}, {"lp_iterations": times(1.3)}, ("cbc on models", "LP iterations")),
+        ({"solver": "cbc"}, {"lp_iterations": 0}, ("cbc on models", "LP iterations")),
+        ({"instance": "twin-b"}, {"nodes": times(3)}, ("scip on twin-b", "nodes")),
+    ],
+)
+def test_each_kind_of_regression_is_named(where, changes, failure):
+    assert failure in failures(edited(where, **changes))
+
+
+def test_improvements_and_small_differences_pass():
+    assert not failures(edited({}, nodes=times(0.5), rows=times(0.5), seconds=times(0.1)))
+    assert not failures(edited(TWIN, root_bound=times(1.01), milp_hash="other"))
+    assert not failures(RECORDS, edited(ONE_JOB, verdict="timeout"))
+    assert not failures(RECORDS, edited(ONE_JOB, best=0.4))
+    assert not failures(RECORDS, RECORDS[1:])
+
+
+def test_bounds_may_start_deciding_but_not_stop():
+    by_bounds = edited(TWIN, phase="bounds", rows=None, root_bound=None, nodes=0, lp_iterations=0)
+    assert not failures(by_bounds)
+    assert failures(RECORDS, by_bounds) == {("lp on twin", "rows")}
+
+
+def test_a_wrong_verdict_fails_where_the_baseline_lacks_the_job():
+    others = [record for record in RECORDS if record.instance != "twin"]
+    assert failures(edited(TWIN, verdict="sat"), others) == {("twin", "agreement")}
+
+
+def test_an_empty_or_partial_candidate_never_passes():
+    assert failures([])
+    assert all(failures(RECORDS[:i] + RECORDS[i + 1 :]) for i in range(0, len(RECORDS), 11))
+
+
+def test_the_luck_of_other_seeds_is_no_regression():
+    """Another processor sends a search down another path, as another seed does."""
+    models = [record for record in RECORDS if record.formulation is None]
+    for step in range(1, 5):
+        moved = [replace(r, seed=(r.seed + step) % 5) for r in models]
+        assert not failures([replace(r, permutation=r.seed) for r in moved], models)
+
+
+def test_times_count_only_on_one_machine_and_apart_only_when_load_cannot_explain_them():
+    def slower(factor, **changes):
+        both = {"seconds": times(factor), "cpu_seconds": times(factor)}
+        return edited({"solver": "scip"}, **both | changes)
+
+    assert ("scip on models", "seconds") in failures(slower(1.5), interleaved=True)
+    assert ("scip on models", "seconds") in failures(slower(3))
+    assert not failures(slower(1.5))
+    assert not failures(slower(10, cpu_seconds=times(1.2)))
+    assert not failures(slower(10, machine="another"), interleaved=True)
+    assert not failures(slower(10), times=False)
+
+
+def test_the_significance_test_is_scipys():
+    ratios = np.random.default_rng(0).normal(0.3, 0.4, 20)
+    expected = stats.ttest_1samp(ratios, np.log(1.1), alternative="greater").pvalue
+    assert p_value(ratios, 1.1) == pytest.approx(expected)
+
+
+def test_a_baseline_without_verdicts_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no baseline"):
+        check_folders(saved(tmp_path / "empty", []), BASELINE)
+
+
+def test_the_command_writes_three_reports_and_names_stay_text(tmp_path):
+    name = "<b>|[red]*a*\x1b"
+    old = [replace(RECORDS[0], instance=name)]
+    folders = saved(tmp_path / "old", old), saved(tmp_path / "new", [replace(old[0], rows=10**6)])
+    markdown, junit = tmp_path / "reports/summary.md", tmp_path / "junit.xml"
+    arguments = map(str, [*folders, "--markdown", markdown, "--junit", junit])
+    done = CliRunner().invoke(command, list(arguments), env={"COLUMNS": "200"})
+    assert done.exit_code == 1
+    assert "[red]*a*" in done.output
+    assert "FAILED: 1 regression in" in done.output
+    page = MarkdownIt().enable("table").render(markdown.read_text())
+    assert "&lt;b&gt;|[red]*a*" in page
+    [failure] = ElementTree.parse(junit).iter("failure")
+    assert "-> 1,000,000" in failure.get("message")
+    assert CliRunner().invoke(command, [str(folders[0])] * 2).exit_code == 0

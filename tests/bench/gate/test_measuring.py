@@ -1,0 +1,82 @@
+"""`baseline` and `compare`, on real runs of a tiny suite."""
+
+import shutil
+import sys
+
+import pytest
+
+from bench.gate.baseline import UnfitBaselineError, update_baseline
+from bench.gate.check import check_folders
+from bench.gate.interleave import interleave
+from bench.running.jobs import plan
+from bench.store import read_records
+from bench.suites import Overrides, load_suite
+from networks.errors import InputError
+from tests.bench.running.example import ROOT, write_example
+
+HIGHS = Overrides(solvers=["highs"], formulations=["constant"], seeds=[0, 1])
+# A checkout whose HiGHS adapter writes its side's name as it starts and as it ends.
+TELLING = """
+def solve(*given, original=solve):
+    import time
+    with open({log!r}, "a", buffering=1) as log:
+        log.write("{side}\\n")
+        time.sleep(0.05)
+        log.write("{side}\\n")
+    return original(*given)
+"""
+
+
+def checkout(folder, log):
+    shutil.copytree(ROOT / "bench", folder / "bench")
+    with (folder / "bench/solvers/highs.py").open("a") as adapter:
+        adapter.write(TELLING.format(log=str(log), side=folder.name))
+    for package in ("encoders", "networks"):
+        (folder / package).symlink_to(ROOT / package)
+    return str(folder)
+
+
+def test_two_checkouts_take_turns_each_with_its_own_code(tmp_path):
+    log, suite = tmp_path / "log", str(write_example(tmp_path))
+    sides = checkout(tmp_path / "a", log), checkout(tmp_path / "b", log)
+    old, new = interleave(sides, suite, HIGHS, tmp_path / "out")
+    events = log.read_text().split()
+    assert events[::2] == events[1::2], "two jobs ran at once"
+    assert events.count("a") == events.count("b") >= 8
+    assert set(events[: len(events) // 2]) == {"a", "b"}
+    assert "interleaved" in check_folders(old, new).notes[-1]
+    with (new / "records.jsonl").open("a") as records:
+        records.write("\n")
+    assert "apart" in check_folders(old, new).notes[-1]
+
+
+def test_bad_environments_and_other_peoples_folders_are_refused(tmp_path):
+    suite, out = str(write_example(tmp_path)), tmp_path / "out"
+    with pytest.raises(InputError, match="neither a folder nor a Python"):
+        interleave((sys.executable, "no-such-python"), suite, HIGHS, out)
+    (tmp_path / "numpy.py").write_text("raise ImportError('a broken installation')")
+    for _ in range(2):  # The second replaces what the first left.
+        with pytest.raises(InputError, match="failed: ImportError: a broken installation"):
+            interleave((str(tmp_path), str(tmp_path)), suite, HIGHS, out)
+    (tmp_path / "baseline").mkdir()
+    with pytest.raises(InputError, match="not from an earlier comparison"):
+        interleave((sys.executable, sys.executable), suite, HIGHS, tmp_path)
+
+
+def test_only_a_sound_run_of_the_same_suite_replaces_a_baseline(tmp_path):
+    source, folder = write_example(tmp_path), tmp_path / "baseline"
+    assert update_baseline(load_suite(source, HIGHS), folder, jobs=1) is None
+    before = read_records(folder)
+    assert sorted(record.verdict for record in before) == ["sat", "sat", "unsat", "unsat"]
+    (tmp_path / "expected.csv").write_text("net.onnx,safe.vnnlib,sat\n")
+    with pytest.raises(UnfitBaselineError, match="wrong verdict"):
+        update_baseline(load_suite(source, HIGHS), folder, jobs=1)
+    with pytest.raises(InputError, match="holds results of the suite"):
+        update_baseline(load_suite("regression"), folder)
+    assert read_records(folder) == before
+
+
+def test_a_configuration_can_be_kept_to_models_or_networks():
+    jobs = list(plan(load_suite("regression")))
+    profiles = {(job.source.property is None, job.configuration.profile) for job in jobs}
+    assert profiles == {(True, "default"), (False, "tuned")}
