@@ -95,7 +95,8 @@ class _Auto:
         atoms = [query.positions[part] for part in parts if isinstance(part, Atom)]
         if len(atoms) == len(parts) and bounded.reduced.inputs and not query.input_set.constraints:
             goal = Goal.of(bounded, np.array(atoms), query.clearance)
-            return (InputSearch if few_inputs else NeuronSearch)(goal, bound)
+            # A search closes what is above zero, but this bound has not cleared the clearance.
+            return (InputSearch if few_inputs else NeuronSearch)(goal, min(bound, 0.0))
         box = InputSet(case.lower, case.upper, query.input_set.constraints)
         bounds = self._bounds_with_rows if box.constraints else bounded.bounds
         return Model(replace(query, formula=case.formula, input_set=box), bounds, bound)

@@ -53,7 +53,9 @@ class Scheduler:
                     return evidence.violated("attack")
                 clock.current = progress.phase
         if self.unsettled:
-            return evidence.unsettled(self.unsettled[0])
+            tie = abs(evidence.best) <= evidence.query.clearance.max()
+            why = "the least z found is within the proof margin of zero"
+            return evidence.unsettled(why if tie else self.unsettled[0])
         self._note_bound()
         return evidence.proved("solver" if evidence.model else "splitting")
 
@@ -64,7 +66,8 @@ class Scheduler:
             self.evidence.bound = max(self.evidence.bound, float(bound))
 
     def _next_progress(self) -> tuple[Case, Progress]:
-        alone = time.monotonic() - self.start < SECONDS_ALONE and isinstance(self.waiting[0][1], Search)
+        early = self.pool is None and time.monotonic() - self.start < SECONDS_ALONE
+        alone = early and isinstance(self.waiting[0][1], Search)
         if self.options.jobs == 1 or alone:
             case, task = self.waiting.popleft()
             progress = work(task, self.options, self.clock.remaining)

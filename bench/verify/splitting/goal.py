@@ -7,6 +7,7 @@ import numpy as np
 from encoders.bounds.propagation import Propagation
 from encoders.bounds.reduced import Reduced
 from encoders.expression import Expression, power_of_two_above
+from encoders.margins import balancing_factors
 from networks.arrays import Array, Matrix, dense
 from networks.formula import all_of, at_most
 from networks.input_set import InputSet
@@ -19,7 +20,7 @@ from networks.query import Query
 class Goal:
     """To prove: at every point of the domain, some neuron of the last layer is above zero.
 
-    Those neurons are margins less their clearance, divided by `unit`.
+    Those neurons are margins less their clearance, divided by `unit` or by less.
     """
 
     network: Reduced
@@ -31,11 +32,12 @@ class Goal:
     @classmethod
     def of(cls, bounded: Propagation, atoms: Array, clearance: Array) -> "Goal":
         margins = bounded.outputs.take(atoms).shifted(-clearance[atoms])
-        unit = float(power_of_two_above(margins.size.max()))
-        network = bounded.reduced.with_layer(margins.scaled(np.full(len(atoms), 1 / unit)))
+        factors = balancing_factors(margins.size)
+        factors /= power_of_two_above((factors * margins.size).max())
+        network = bounded.reduced.with_layer(margins.scaled(factors))
         lower = np.append(bounded.lower, -np.ones(len(atoms)))
         upper = np.append(bounded.upper, np.zeros(len(atoms)))
-        return cls(network, lower, upper, bounded.box, unit)
+        return cls(network, lower, upper, bounded.box, float(1 / factors.min()))
 
     @property
     def even_weights(self) -> Array:
