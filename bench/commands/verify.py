@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from bench import choices
+from bench.result_file import write_result
 
 if TYPE_CHECKING:
     from bench.verify.outcome import Outcome
@@ -45,7 +46,8 @@ def command(
 ) -> None:
     """Prove a VNN-LIB property of an ONNX network, or find a counterexample."""
     start = time.monotonic()
-    from bench.result_file import write_result
+    if result_file:
+        write_result(result_file, "error")  # Stands if the input is bad, and replaces a stale one.
     from bench.verify.clock import Clock
     from bench.verify.options import Options
     from bench.verify.outcome import Outcome
@@ -60,18 +62,21 @@ def command(
 
     def report(outcome: Outcome) -> None:
         reporting.acquire()  # Never released: there is one verdict.
-        click.echo(_as_json(outcome) if as_json else _as_text(outcome))
+        click.echo(_as_json(outcome) if as_json else _as_text(outcome, options.minimise))
         if result_file:
-            write_result(result_file, outcome.verdict, outcome.counterexample, outcome.outputs)
+            _write_result(result_file, outcome, prop)
 
     def give_up() -> None:
-        report(Outcome("timeout", phases[-1], f"Time ran out in the {phases[-1]} phase."))
-        os._exit(0)
+        try:
+            report(Outcome("timeout", phases[-1], f"Time ran out in the {phases[-1]} phase."))
+        finally:
+            os._exit(0)
 
     def remaining() -> float:
         return max(1e-9, start + options.timeout - time.monotonic())
 
     watchdog = threading.Timer(min(remaining() + GRACE_SECONDS, threading.TIMEOUT_MAX), give_up)
+    watchdog.daemon = True  # It waits for ever if it wakes while a verdict is being printed.
     watchdog.start()
     try:
         instance = read_onnx(network), read_vnnlib(prop)
@@ -80,15 +85,26 @@ def command(
         watchdog.cancel()
 
 
+def _write_result(path: Path, outcome: "Outcome", prop: Path) -> None:
+    inputs, outputs = outcome.counterexample, outcome.outputs
+    if inputs is not None and outputs is not None:
+        from bench.verify.assignment import tensor_assignment
+
+        if assignment := tensor_assignment(prop, inputs, outputs):
+            path.write_text(f"{outcome.verdict}\n{assignment}", encoding="utf-8")
+            return
+    write_result(path, outcome.verdict, inputs, outputs)
+
+
 def _as_json(outcome: "Outcome") -> str:
     fields = asdict(outcome)
     del fields["parameters"], fields["trace"]
     return json.dumps(fields, default=lambda array: array.tolist())
 
 
-def _as_text(outcome: "Outcome") -> str:
+def _as_text(outcome: "Outcome", minimised: bool) -> str:
     lines = [outcome.verdict, outcome.reason]
-    if outcome.verdict != "sat":
+    if minimised or outcome.verdict != "sat":
         if outcome.bound is not None:
             lines.append(f"Proven: z >= {outcome.bound:.6g}. The property holds if z > 0.")
         if outcome.best is not None:

@@ -83,7 +83,7 @@ class Evidence:
             parameters=witness.parameters if witness else None,
             bound=min(self.bound, self.best) if math.isfinite(self.bound) else None,
             best=self.best if math.isfinite(self.best) else None,
-            margin=self.margin,
+            margin=self.margin if math.isfinite(self.margin) else None,
             seconds=dict(self.clock.seconds),
             model=self.model,
             nodes=self.nodes,

@@ -1,0 +1,6 @@
+#!/bin/sh
+# Untimed, so it does no work on the instance. It only brings the libraries into the file cache.
+set -eu
+. "$(dirname "$0")/common.sh"
+expect 4 "v1 CATEGORY ONNX VNNLIB" "$@"
+exec "$python" -c "import bench.verify.strategies, highspy, onnxruntime, pyscipopt"
