@@ -137,9 +137,9 @@ class Encoder:
         fixed = box.lower.copy()
         fixed[unscaled] = fixed[scaled] = 0
         limits = np.stack([box.anchor, box.lower, box.upper])
-        inputs = builder.add_columns(*limits[:, unscaled], whole[unscaled]).placed(
-            unscaled, len(fixed)
-        )
+        known, lower, upper = limits[:, unscaled]
+        columns = builder.add_columns(known, lower, upper, whole[unscaled])
+        inputs = columns.placed(unscaled, len(fixed))
         inputs += builder.add_scaled_columns(*limits[:, scaled]).placed(scaled, len(fixed))
         inputs = inputs.shifted(fixed)
         if rows := box.constraints:
