@@ -1,6 +1,7 @@
 """The `auto` strategy: attack, bounds, splitting and the solver, cheapest first."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from bench.verify.splitting.goal import Goal
 from bench.verify.splitting.inputs import InputSearch
 from bench.verify.splitting.neurons import NeuronSearch
 from bench.verify.tasks import Model, Task
+from encoders.bounds.branching import Branching
 from encoders.bounds.interval import Bounds, Overflow
 from encoders.bounds.propagation import Propagation, Tightener
 from encoders.bounds.slopes import BackSubstitution
@@ -29,6 +31,10 @@ from networks.query import Query
 import os
 # Up to this many varying inputs, splitting the box beats splitting ReLUs.
 FEW_INPUTS = int(os.environ.get("FEW", 6))
+# Branching on hidden neurons: its first budget, how that grows, and the share of the gap to a
+# proof that a round must close to be worth a new search. Cheap rounds may be too small to show it.
+FIRST_WORK, GROWTH, LEAST_GAIN, CHEAP_SECONDS = 2.5e8, 3.0, 0.1, 1.0
+LEAST_SEARCH_SECONDS = 0.3
 
 
 def verify_auto(network: Network, prop: Property, options: Options) -> Outcome:
@@ -51,26 +57,57 @@ class _Auto:
         self.attacker = Attacker(evidence, options.seed)
         self.open_cases = cases(query, query.formula)
         self.bounds_on_z: dict[Case, float] = dict.fromkeys(self.open_cases, -np.inf)
+        box = query.input_set
+        self.few_inputs = np.count_nonzero(box.upper > box.lower) <= FEW_INPUTS
         self.bounded: dict[Case, Propagation] = {}
 
     def run(self) -> Outcome:
-        check = self.clock.check
-        fixed, optimised = BackSubstitution(0, check), BackSubstitution(SLOPE_STEPS, check)
-        box = self.query.input_set
-        few_inputs = np.count_nonzero(box.upper > box.lower) <= FEW_INPUTS
-        stages: list[list[Tightener]] = [[fixed]] if few_inputs else [[fixed], [fixed, optimised]]
-        for tighteners in stages:
+        fixed, optimised = (BackSubstitution(steps, self.clock.check) for steps in (0, SLOPE_STEPS))
+        for tighteners in [[fixed]] if self.few_inputs else [[fixed], [fixed, optimised]]:
             if self.attacker.strike(self.open_cases):
                 return self.evidence.violated("attack")
             self._bound(tighteners)
             if not self.open_cases:
                 return self.evidence.proved("bounds")
+        with Scheduler(self.options, self.evidence, self.attacker) as scheduler:
+            self._start_afresh(scheduler)
+            # Splitting the box tightens as it goes, and only LPs can use an input set's rows.
+            if self.few_inputs or self.query.input_set.constraints:
+                return scheduler.finish()
+            return self._alternate(scheduler, [fixed, optimised]) or scheduler.finish()
+
+    def _alternate(self, scheduler: Scheduler, tighteners: list[Tightener]) -> Outcome | None:
+        """Search, then spend more on the hidden neurons' bounds, for as long as that pays.
+
+        Each round costs several times the last, so the searches thrown away are a bounded loss.
+        """
+        work, seconds = FIRST_WORK, max(LEAST_SEARCH_SECONDS, self.clock.seconds["bounds"])
+        while not (outcome := scheduler.advance(seconds)):
+            self.open_cases = scheduler.open_cases
+            before, start = min(map(self.bounds_on_z.__getitem__, self.open_cases)), self.clock.remaining
+            self._bound(tighteners, [Branching(work, self.clock.check)])
+            if not self.open_cases:
+                return self.evidence.proved("bounds")
+            after, seconds = min(map(self.bounds_on_z.__getitem__, self.open_cases)), start - self.clock.remaining
+            print(f"{work:.1e} {seconds:.1f} {before:.2f} {after:.2f}", len(self.open_cases)) if os.environ.get("V") else 0
+            gain = 1 - after / min(before, -np.finfo(float).tiny)
+            if gain > LEAST_GAIN:
+                self._start_afresh(scheduler)
+            elif seconds > CHEAP_SECONDS:
+                break
+            # The next round must leave time for a search.
+            growth = min(GROWTH, 0.6 * (self.clock.remaining - seconds) / seconds)
+            if growth < 1.5:
+                break
+            work *= growth
+        return outcome
+
+    def _start_afresh(self, scheduler: Scheduler) -> None:
         self.open_cases.sort(key=self.attacker.least.__getitem__)
         with self.clock.phase("bounds"):
-            tasks = {case: self._task(case, few_inputs) for case in self.open_cases}
-        return Scheduler(self.options, self.evidence, self.attacker).finish(tasks)
+            scheduler.restart({case: self._task(case) for case in self.open_cases})
 
-    def _bound(self, tighteners: list[Tightener]) -> None:
+    def _bound(self, tighteners: Sequence[Tightener], for_hidden: Sequence[Tightener] = ()) -> None:
         """Bound each distinct box once, and drop the cases that this closes."""
         by_box = defaultdict(list)
         for case in self.open_cases:
@@ -79,7 +116,9 @@ class _Auto:
         for group in by_box.values():
             with self.clock.phase("bounds"):
                 self.clock.check()
-                bounded = Propagation(self.query.margins, group[0].lower, group[0].upper, tighteners)
+                first = group[0]
+                earlier = self.bounded[first].bounds if first in self.bounded else None
+                bounded = Propagation(self.query.margins, first.lower, first.upper, tighteners, earlier, for_hidden)
                 lower = bounded.bounds.lower[-1]
                 values = self.query.max_layers([case.formula for case in group])(lower)
                 for case, value in zip(group, values.tolist(), strict=True):
@@ -87,16 +126,16 @@ class _Auto:
                     if self.query.still_open(lower, case.formula) != FALSE:
                         self.open_cases.append(case)
                         self.bounded[case] = bounded
-            self.evidence.bound = min(self.bounds_on_z.values())
+            self.evidence.bound = max(self.evidence.bound, min(self.bounds_on_z.values()))
 
-    def _task(self, case: Case, few_inputs: bool) -> Task:
+    def _task(self, case: Case) -> Task:
         query, bounded, bound = self.query, self.bounded[case], self.bounds_on_z[case]
         parts = members(And, case.formula)
         atoms = [query.positions[part] for part in parts if isinstance(part, Atom)]
         if len(atoms) == len(parts) and bounded.reduced.inputs and not query.input_set.constraints:
             goal = Goal.of(bounded, np.array(atoms), query.clearance)
             # A search closes what is above zero, but this bound has not cleared the clearance.
-            return (InputSearch if few_inputs else NeuronSearch)(goal, min(bound, 0.0))
+            return (InputSearch if self.few_inputs else NeuronSearch)(goal, min(bound, 0.0))
         box = InputSet(case.lower, case.upper, query.input_set.constraints)
         bounds = self._bounds_with_rows if box.constraints else bounded.bounds
         return Model(replace(query, formula=case.formula, input_set=box), bounds, bound)

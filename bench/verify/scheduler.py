@@ -1,9 +1,10 @@
 """Works through the open cases in turn, on one process or several, until there is a verdict."""
 
+import math
 import time
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any
+from typing import Any, Self
 
 from bench.verify.attacker import Attacker
 from bench.verify.evidence import Evidence
@@ -27,35 +28,51 @@ class Scheduler:
         self.clock = evidence.clock
         self.waiting: deque[tuple[Case, Task]] = deque()
         self.running: dict[Future[Progress], tuple[Case, Task]] = {}
-        self.unsettled: list[str] = []
+        self.unsettled: list[tuple[Case, str]] = []
         self.pool: Any = None
         self.start = time.monotonic()
 
-    def finish(self, tasks: dict[Case, Task]) -> Outcome:
-        self.waiting.extend(tasks.items())
-        try:
-            return self._until_decided()
-        finally:
-            if self.pool:
-                self.pool.shutdown(kill_workers=True)
+    def __enter__(self) -> Self:
+        return self
 
-    def _until_decided(self) -> Outcome:
+    def __exit__(self, *_: object) -> None:
+        if self.pool:
+            self.pool.shutdown(kill_workers=True)
+
+    @property
+    def open_cases(self) -> list[Case]:
+        tasks = (*self.waiting, *self.running.values(), *self.unsettled)
+        return list(dict.fromkeys(case for case, _ in tasks))
+
+    def restart(self, tasks: dict[Case, Task]) -> None:
+        """Replace all that is open."""
+        self.waiting, self.running, self.unsettled = deque(tasks.items()), {}, []
+
+    def finish(self) -> Outcome:
+        outcome = self.advance(math.inf)
+        assert outcome
+        return outcome
+
+    def advance(self, seconds: float) -> Outcome | None:
+        """The outcome, if it comes within about this long."""
         evidence, clock = self.evidence, self.clock
+        pause = time.monotonic() + seconds
         while (self.waiting or self.running) and len(self.unsettled) < MOST_UNSETTLED:
+            if time.monotonic() > pause:
+                return None
             self._note_bound()
             clock.check()
             case, progress = self._next_progress()
             if self._absorb(case, progress):
                 return evidence.violated(progress.phase)
             if clock.seconds["attack"] < ATTACK_SHARE * (time.monotonic() - self.start):
-                open_cases = dict.fromkeys(c for c, _ in (*self.waiting, *self.running.values()))
-                if clock.remaining > 0 and self.attacker.strike(list(open_cases)):
+                if clock.remaining > 0 and self.attacker.strike(self.open_cases):
                     return evidence.violated("attack")
                 clock.current = progress.phase
         if self.unsettled:
             tie = abs(evidence.best) <= evidence.query.clearance.max()
             why = "the least z found is within the proof margin of zero"
-            return evidence.unsettled(why if tie else self.unsettled[0])
+            return evidence.unsettled(why if tie else self.unsettled[0][1])
         self._note_bound()
         return evidence.proved("solver" if evidence.model else "splitting")
 
@@ -105,7 +122,7 @@ class Scheduler:
             evidence.note_answer(answer)
             tolerance = 2 * encoding.cutoff
         if progress.unsettled:
-            self.unsettled.append(progress.unsettled)
+            self.unsettled.append((case, progress.unsettled))
         for task in progress.remaining:
             (self.waiting.appendleft if isinstance(task, Leaf) else self.waiting.append)((case, task))
         return any(evidence.consider(point, tolerance) for point in progress.suspects)

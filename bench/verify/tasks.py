@@ -21,7 +21,7 @@ from networks.arrays import Array
 from networks.formula import FALSE
 from networks.query import Query
 
-SLICE_SECONDS = 0.25
+SLICE_SECONDS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +78,8 @@ def _solve(task: Leaf | Model, options: Options, clock: Clock) -> Progress:
         return Progress([])
     with clock.phase("encoding"):
         encoding = encode_query(query, bounds, options.formulation, False, clock.check)
+    if isinstance(task, Leaf) and _duals_close(encoding, clock):
+        return Progress([])
     answer = solve_encoding(encoding, options, clock, model.stop_at_violation)
     progress = Progress([], solved=(encoding, answer))
     if answer.parameters is not None:
@@ -91,3 +93,11 @@ def _solve(task: Leaf | Model, options: Options, clock: Clock) -> Progress:
     elif not answer.proved:
         progress.unsettled = why_unsettled(encoding, answer)
     return progress
+
+
+def _duals_close(encoding: Encoding, clock: Clock) -> bool:
+    """A leaf's margins already allow for the clearance, so any certified bound above zero does."""
+    from encoders.relaxation import certified_bound  # Imports HiGHS.
+
+    with clock.phase("splitting"):
+        return not encoding.distrust and certified_bound(encoding.milp, clock.check) > 0

@@ -1,65 +1,73 @@
 """Bounds where some ReLUs are forced on or off, and the choice of which to force next."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from encoders.bounds.ascent import Schedule, ascend, certify
 from encoders.bounds.dual import Relaxation
+from encoders.bounds.parts import Parts, doubled
 from encoders.bounds.reduced import Reduced
 from networks.arrays import Array
-
-COLD = Schedule(30, 0.5, 0.03)
-WARM = Schedule(7, 0.25, 0.04)
 import os
-EXPR = os.environ.get("EXPR", "np.maximum(if_off, if_off - a) + r.intercept * r.chord")
+P = eval(os.environ.get("P", "{}"))
+COLD = Schedule(P.get("cold", 20), 0.5, 0.04)
+WARM = Schedule(P.get("steps", 7), P.get("r0", 0.25), P.get("r1", 0.04))
+EXPR = compile(P.get("e", "np.maximum(if_off, if_off - a) + r.intercept * r.chord"), "", "eval")
 
 
-@dataclass(frozen=True, eq=False)
-class PhaseBounds:
-    """For each domain: its bound, a minimiser, and the neuron to split, or -1 if none helps."""
+class PhaseSplitting:
+    """Parts of one domain. Their "phases" are 1 or -1 where a neuron is forced on or off."""
 
-    bound: Array
-    inputs: Array
-    choice: Array
+    def __init__(self, network: Reduced, lower: Array, upper: Array) -> None:
+        self.network, self.lower, self.upper = network, lower[:, None], upper[:, None]
+
+    def roots(self, count: int) -> Parts:
+        """The whole domain, `count` times."""
+        slopes = Relaxation(self.network.single, self.lower, self.upper).default_slopes[:, 0]
+        return {
+            "bound": np.full(count, -np.inf),
+            "phases": np.zeros((self.network.neurons, count), np.int8),
+            "slopes": np.repeat(slopes, count, axis=1),
+            "multipliers": np.zeros((self.network.neurons, count), np.float32),
+        }
+
+    def domains(self, phases: Array) -> tuple[Array, Array]:
+        lower, upper = (np.repeat(side, phases.shape[1], axis=1) for side in (self.lower, self.upper))
+        lower[self.network.inputs :] *= phases <= 0
+        upper[self.network.inputs :] *= phases >= 0
+        return lower, upper
+
+    def bound(self, parts: Parts, objective: Array | None, schedule: Schedule | None = None) -> Array:
+        """Improve the parts' bounds in place, and return each one's minimising inputs.
+
+        Each part's "choice" becomes the neuron to split next, or -1 if no split would help.
+        """
+        phases = parts["phases"]
+        domains = self.domains(phases)
+        r = rough = Relaxation(self.network.single, *domains)
+        ascent = ascend(
+            rough,
+            None if objective is None else objective.astype(np.float32),
+            schedule or (WARM if phases.any() else COLD),
+            parts["slopes"][:, None],
+            parts["multipliers"][:, None],
+            phases,
+        )
+        bound, found = certify(Relaxation(self.network, *domains), objective, ascent)
+        np.fmax(parts["bound"], bound[0], out=parts["bound"])
+
+        # How far the chord lies above each of the ReLU's two pieces at the minimiser. A split
+        # takes that away, and the larger of the two predicts the size of the tree best.
+        a = np.minimum(np.maximum(ascent.before, rough.lower), rough.upper)
+        if_off = rough.chord * a + rough.intercept
+        gain = eval(EXPR) * (rough.intercept > 0)
+        scores = (gain * (1e-9 - np.minimum(found.on_outputs, 0)))[:, 0]
+        parts["choice"] = np.where(scores.max(axis=0) > 0, scores.argmax(axis=0), -1)
+        return ascent.inputs[:, 0]
 
 
-def forced_domains(network: Reduced, lower: Array, upper: Array, phases: Array) -> tuple[Array, Array]:
-    """One domain for each column of `phases`."""
-    lower, upper = (np.repeat(side[:, None], phases.shape[1], axis=1) for side in (lower, upper))
-    lower[network.inputs :] *= phases <= 0
-    upper[network.inputs :] *= phases >= 0
-    return lower, upper
-
-
-def bound_phases(
-    network: Reduced,
-    lower: Array,
-    upper: Array,
-    objective: Array | None,
-    parts: dict[str, Array],
-    schedule: Schedule,
-) -> PhaseBounds:
-    """Bound each column of `parts["phases"]`, improving its slopes and multipliers in place."""
-    phases = parts["phases"]
-    domains = forced_domains(network, lower, upper, phases)
-    r = Relaxation(network.single, *domains)
-    rough = None if objective is None else objective.astype(np.float32)
-    ascent = ascend(r, rough, schedule, parts["slopes"][:, None], parts["multipliers"][:, None], phases)
-    bound, found = certify(Relaxation(network, *domains), objective, ascent)
-
-    # What the chord gives the minimiser beyond each of the ReLU's two pieces. Splitting takes it
-    # away from one child or the other.
-    a = np.minimum(np.maximum(ascent.before, r.lower), r.upper)
-    if_off = r.chord * a + r.intercept
-    gain = eval(EXPR) * (r.intercept > 0)
-    scores = (gain * (1e-9 - np.minimum(found.on_outputs, 0)))[:, 0]
-    choice = np.where(scores.max(axis=0) > 0, scores.argmax(axis=0), -1)
-    return PhaseBounds(bound[0], ascent.inputs[:, 0], choice)
-
-
-def force(phases: Array, neurons: Array) -> None:
-    """Force each neuron on in the first of its two columns, and off in the second."""
-    columns = 2 * np.arange(len(neurons))
-    phases[neurons, columns] = 1
-    phases[neurons, columns + 1] = -1
+def split(parts: Parts, which: Array) -> Parts:
+    """The children of some parts, each with its chosen neuron forced on and forced off."""
+    children = doubled(parts, which)
+    columns = np.arange(2 * len(which))
+    children["phases"][children["choice"], columns] = 1 - 2 * (columns % 2)
+    return children

@@ -25,20 +25,28 @@ class Propagation:
 
     The outputs are `self.outputs`, an expression over `self.reduced` on the domain from
     `self.lower` to `self.upper`. `self.box` writes the network's inputs in the reduced inputs.
+    `earlier` are bounds to start from. `for_hidden` are further tighteners that outputs do not get.
     """
 
     def __init__(
-        self, network: Network, lower: Array, upper: Array, tighteners: Sequence[Tightener]
+        self,
+        network: Network,
+        lower: Array,
+        upper: Array,
+        tighteners: Sequence[Tightener],
+        earlier: Bounds | None = None,
+        for_hidden: Sequence[Tightener] = (),
     ) -> None:
         check_size(lower, upper)
-        self.tighteners = tighteners
+        self.tighteners = [*tighteners, *for_hidden]
         self.box = box_expression(lower, upper)
         inputs = self.box.matrix.shape[1]
         self.reduced = Reduced.of_inputs(inputs)
         self.lower, self.upper = -np.ones(inputs), np.ones(inputs)
         self.bounds = Bounds([lower.copy()], [upper.copy()])
 
-        needed = interval_bounds(network, lower, upper).needed(network)
+        earlier = earlier or interval_bounds(network, lower, upper)
+        needed = earlier.needed(network)
         expressions = [self.box]
         for tensor, node in enumerate(network.nodes, 1):
             match node:
@@ -55,7 +63,9 @@ class Propagation:
                         )
                     )
             self.bounds.append(node)
-        self.outputs = expressions[-1]
+            np.fmax(self.bounds.lower[-1], earlier.lower[tensor], out=self.bounds.lower[-1])
+            np.fmin(self.bounds.upper[-1], earlier.upper[tensor], out=self.bounds.upper[-1])
+        self.outputs, self.tighteners = expressions[-1], list(tighteners)
         self._tighten(self.outputs, self.bounds.lower[-1], self.bounds.upper[-1], needed[-1])
 
     def _tighten(self, value: Expression, lower: Array, upper: Array, wanted: Array) -> None:

@@ -3,16 +3,16 @@
 import numpy as np
 
 from bench.verify.splitting.goal import Goal, Leaf
-from bench.verify.splitting.search import Parts, Search, doubled
+from bench.verify.splitting.search import Search
 from encoders.bounds.ascent import Schedule, ascend, certify
 from encoders.bounds.dual import Relaxation, Substitution
+from encoders.bounds.parts import Parts, doubled
 from encoders.bounds.reduced import Reduced
 from encoders.rounding import rounding_error
 from networks.arrays import Array, dense
-import os
-P = eval(os.environ.get("P", "{}"))
-SCHEDULE = Schedule(P.get("steps", 5), P.get("r0", 0.4), 0.1)
-BATCH_SIZE = P.get("B", 128)
+
+SCHEDULE = Schedule(4, 0.4, 0.1)
+BATCH_SIZE = 128
 # A box goes to the solver once it has been split this often while it had few unstable ReLUs.
 FEW_UNSTABLE, PATIENCE = 6, 12
 # Past this many splits in all, float32 can no longer tell a box's sides apart.
@@ -23,14 +23,12 @@ class InputSearch(Search):
     def __init__(self, goal: Goal, bound: float) -> None:
         relaxation = Relaxation(goal.network.single, goal.lower[:, None], goal.upper[:, None])
         root = {
-            "bound": np.array([bound / goal.unit]),
             "lower": goal.lower[:, None],
             "upper": goal.upper[:, None],
             "slopes": relaxation.default_slopes[:, 0],
-            "multipliers": goal.even_weights[:, None],
             "age": np.zeros(1),
         }
-        super().__init__(goal, root)
+        super().__init__(goal, bound, root)
         self.batch_size = BATCH_SIZE
 
     def children(self, parts: Parts) -> Parts:
@@ -105,11 +103,9 @@ def _widest_influence(relaxation: Relaxation, found: Substitution, spreads: Arra
     radius = relaxation.radius
     shares = spreads * radius
     total = shares.sum(axis=0) + 1e-300
-    c = found.on_outputs[:, 0]; it = relaxation.intercept[:, 0]
-    losses = eval(P.get("loss", "np.abs(c) * it"))
+    losses = np.abs(found.on_outputs[:, 0]) * relaxation.intercept[:, 0]
     blame = np.einsum("inb,nb->ib", shares, losses / total)
-    direct = np.abs(found.on_inputs[:, 0]) * radius[:, 0]
-    return (blame + P.get("direct", 0.05) * direct + 1e-12 * radius[:, 0]).argmax(axis=0)
+    return (blame + 1e-12 * radius[:, 0]).argmax(axis=0)
 
 
 def _shrink(lower: Array, upper: Array, coefficients: Array, bound: Array) -> None:
