@@ -7,10 +7,12 @@ import numpy as np
 
 from encoders.highs_model import load_highs
 from encoders.milp import Milp
+from encoders.model_builder import NEGLIGIBLE_SLACK
 from encoders.rounding import rounding_error
 from networks.arrays import Array
 
 SETUP_ITERATIONS = 20  # What starting a solve costs, in iterations.
+CERTIFYING_WORK = 2e9
 
 
 class Work:
@@ -44,6 +46,17 @@ def bound_from_duals(milp: Milp, costs: Array, duals: Array) -> float:
     size = np.abs(duals) @ (np.abs(sides) + abs(milp.matrix) @ reach) + np.abs(costs) @ reach
     error = rounding_error(milp.rows + milp.columns) * size
     return float(duals @ sides + reduced_costs @ corner - error)
+
+
+def certified_bound(milp: Milp, check_time: Callable[[], None]) -> float:
+    """A bound from the relaxation's duals, which needs no margin for a solver's tolerances."""
+    highs = load_highs(milp, relax=True)
+    if not Work(CERTIFYING_WORK, check_time).solve(highs):
+        return -np.inf
+    duals = np.array(highs.getSolution().row_dual)
+    # The builder leaves out slack below this, in each row and in the objective.
+    sizes = np.abs(duals).sum() + np.abs(milp.objective).sum() + abs(milp.offset)
+    return bound_from_duals(milp, milp.objective, duals) + milp.offset - NEGLIGIBLE_SLACK * sizes
 
 
 def root_bound(milp: Milp) -> float:

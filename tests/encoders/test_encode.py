@@ -9,7 +9,7 @@ from scipy.optimize import milp as scipy_milp
 from bench.choices import FORMULATIONS
 from encoders.encode import encode
 from encoders.files import read_milp, write_milp
-from encoders.relaxation import root_bound
+from encoders.relaxation import certified_bound, root_bound
 from networks.formula import all_of, at_most
 from networks.input_set import InputSet
 from networks.network import Network
@@ -114,3 +114,9 @@ def test_a_bound_on_shrunk_margins_is_still_a_bound_on_z():
     assert encoding.least_factor < 1
     assert minimum(encoding.milp) < 0
     assert encoding.bound_on_z(minimum(encoding.milp)) <= -3  # z at (2, -2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_duals_certify_the_root_bound_from_just_below(seed):
+    model = encode(*random_instance(seed), minimise=True).milp
+    assert 0 < root_bound(model) - certified_bound(model, lambda: None) < 1e-6
