@@ -126,7 +126,7 @@ class Store:
 
 
 @contextmanager
-def open_store(folder: Path) -> Iterator[Store]:
+def locked(folder: Path) -> Iterator[None]:
     """Take the folder for writing. The lock ends with the process, however that ends."""
     from filelock import FileLock, Timeout
 
@@ -136,6 +136,12 @@ def open_store(folder: Path) -> Iterator[Store]:
     except Timeout:
         raise InputError(f"another run is writing to {folder}; choose another --out") from None
     with lock:
+        yield
+
+
+@contextmanager
+def open_store(folder: Path) -> Iterator[Store]:
+    with locked(folder):
         store = Store(folder)
         for name in (RECORDS, SUPERSEDED):
             _mend(folder / name)

@@ -36,12 +36,15 @@ def summary(run: Run) -> Table:
         ]
         for name, row in standings.iterrows()
     ]
-    note = (
-        f"Instances decided within {limit_text(run.ran)}, of those tried, then jobs by outcome. "
-        f"The mean is geometric, shifted by {number(run.shift)} s, over the "
-        f"{counted(len(run.seconds.dropna()), 'instance')} that every configuration ran; "
-        "an undecided job counts as its limit."
-    )
+    note = f"Instances decided within {limit_text(run.ran)}, of those tried, then jobs by outcome. "
+    if shared := len(run.seconds.dropna()):
+        note += (
+            f"The mean is geometric, shifted by {number(run.shift)} s, over the "
+            f"{counted(shared, 'instance')} that every configuration ran; "
+            "an undecided job counts as its limit."
+        )
+    else:
+        note += "There is no mean, since no instance ran under every configuration."
     return Table("Summary", note, ["Configuration", "Decided", "Mean (s)", *outcomes], rows)
 
 

@@ -58,10 +58,8 @@ def check_times(pairs: list[Pair], interleaved: bool) -> Iterator[Finding]:
             for measure in (SECONDS, CPU_SECONDS)
             for finding in _compare(name, group, measure, tolerance, is_summary=True)
         ]
-        if interleaved:
-            yield from clocks
-        elif clocks:
-            yield min(clocks, key=lambda finding: finding.failed)
+        passed = [finding for finding in clocks if not finding.failed]
+        yield from clocks if interleaved or not passed else passed
 
 
 def _decided(pairs: list[Pair]) -> list[Pair]:
@@ -83,7 +81,8 @@ def _compare(
     if np.nansum(values) == 0:
         return
     # A counter that is no longer read would otherwise pass for an improvement.
-    if not np.nansum(values[:, 1]) and values[:, 0].min() > measure.shift:
+    was_large = len(values) >= LEAST_PAIRS and values[:, 0].min() > measure.shift
+    if is_summary and was_large and not np.nansum(values[:, 1]):
         yield Finding(name, measure.name, True, number(values[:, 0].mean()), change="not recorded")
         return
     logs = np.log(values[~np.isnan(values[:, 1])].clip(0) + measure.shift)

@@ -13,7 +13,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import Progress
 
@@ -21,6 +20,7 @@ from bench.gate.check import INTERLEAVED, seal
 from bench.running.child import describe_exit, last_line
 from bench.running.jobs import plan
 from bench.running.resume import refuse_published
+from bench.store import locked
 from bench.suites import Overrides, load_suite
 from networks.errors import InputError
 
@@ -96,12 +96,7 @@ def _taken(out: Path, folders: list[Path]) -> Iterator[None]:
         refuse_published(folder)
         if folder.exists() and not (folder / INTERLEAVED).exists():
             raise InputError(f"{folder} is not from an earlier comparison; choose another --out")
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(out / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another comparison is writing to {out}; choose another --out") from None
-    with lock:
+    with locked(out):
         for folder in folders:
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()

@@ -83,6 +83,14 @@ def _check(suite: Suite, table: Table) -> None:
     names.update(spec.name for ladder in suite.ladders for rung in ladder.rungs for spec in rung)
     if not names:
         raise table.error("no instances; add a [[sweep]], [[instance]], [[benchmark]] or [[model]]")
+    has_models = any(instance.property is None for instance in suite.instances)
+    has_networks = bool(suite.ladders) or any(each.property for each in suite.instances)
+    for kind, other, is_present in (
+        ("models", "networks", has_models),
+        ("networks", "models", has_networks),
+    ):
+        if is_present and all(each.only == other for each in suite.configurations):
+            raise table.error(f"it lists {kind}, but every configuration is only for {other}")
     [(name, count)] = names.most_common(1)
     if count > 1:
         raise table.error(f"the instance {name} is listed {count} times")

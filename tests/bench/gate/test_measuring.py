@@ -80,3 +80,10 @@ def test_a_configuration_can_be_kept_to_models_or_networks():
     jobs = list(plan(load_suite("regression")))
     profiles = {(job.source.property is None, job.configuration.profile) for job in jobs}
     assert profiles == {(True, "default"), (False, "tuned")}
+
+
+def test_instances_that_no_configuration_would_run_are_refused(tmp_path):
+    path = tmp_path / "suite.toml"
+    path.write_text('[[sweep]]\nwidths = 4\ndepths = 1\n[[configuration]]\nonly = "models"')
+    with pytest.raises(InputError, match="every configuration is only for models"):
+        load_suite(path)
