@@ -1,8 +1,10 @@
-"""The names that users choose among. Imports nothing, so that `--help` stays quick."""
+"""The names that users choose among. Imports nothing heavy, so that `--help` stays quick."""
+
+import encoders
 
 STRATEGIES = ("auto", "milp")
-FORMULATIONS = ("constant", "interval", "symbolic", "lp", "partition", "ideal")
+FORMULATIONS = encoders.FORMULATIONS
 PROFILES = ("default", "tuned")
 OPEN_SOLVERS = ("scip", "highs", "cbc")
 DEFAULT_SOLVER = "scip"
-DEFAULT_FORMULATION = "lp"
+DEFAULT_FORMULATION = encoders.DEFAULT_FORMULATION

@@ -1,1 +1,4 @@
 """Neuron bounds, and the encoder that turns a network and a property into a MILP."""
+
+FORMULATIONS = ("constant", "interval", "symbolic", "lp", "partition", "ideal", "branched")
+DEFAULT_FORMULATION = "branched"

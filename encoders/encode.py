@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from encoders import DEFAULT_FORMULATION
 from encoders.bounds.interval import Bounds, check_size
 from encoders.expression import Expression
 from encoders.formulations import bounds_for
@@ -59,7 +60,7 @@ class Encoding:
 
 
 def encode(
-    network: Network, prop: Property, formulation: str = "lp", minimise: bool = False
+    network: Network, prop: Property, formulation: str = DEFAULT_FORMULATION, minimise: bool = False
 ) -> Encoding:
     """The model that the `milp` strategy solves. With `minimise`, no disjunct is left out."""
     query = Query.of(network, prop)
@@ -160,11 +161,8 @@ class Encoder:
             self.builder, value.take(rows), known[rows], lower[rows], upper[rows], rewarded
         )
         self.switched.append(switched)
+        # Active ReLUs are substituted away: solvers are faster on fewer, denser rows.
         passed = value.take(active)
-        if not SUBSTITUTE:
-            columns = self.builder.add_scaled_columns(known[active], lower[active], upper[active])
-            self.builder.add_rows(columns - passed, 0, 0)
-            passed = columns
         return outputs.placed(rows, len(known)) + passed.placed(active, len(known))
 
     def _max(self, node: Max, tensor: int, source: Expression) -> Expression:
@@ -216,6 +214,3 @@ class Encoder:
         if not (milp.infeasibility(known) <= 1e-6 and error <= cutoff):
             return "rounding keeps the model from reproducing the network at a known input"
         return None
-
-
-SUBSTITUTE = True

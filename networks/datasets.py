@@ -41,8 +41,11 @@ class Dataset:
 
 @cache
 def digits() -> tuple[Dataset, Dataset]:
-    """The 1,400 training images and the 397 held-out ones, with pixels in [0, 1]."""
+    """The 1,400 training images and the last 397, held out, with pixels in [0, 1]."""
     from sklearn.datasets import load_digits  # Takes a second, which users' own data need not pay.
 
     pixels, labels = load_digits(return_X_y=True)
-    return Dataset(pixels / 16, labels).split(HELD_OUT_DIGITS)
+    images = Dataset(pixels / 16, labels)
+    # Neighbours in the file look alike, so a random split would hold out near copies.
+    order = np.random.default_rng(0).permutation(HELD_OUT_DIGITS)
+    return images[:-HELD_OUT_DIGITS], images[-HELD_OUT_DIGITS:][order]

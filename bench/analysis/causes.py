@@ -14,6 +14,7 @@ STEPS = (
     ("symbolic", "lp"),
     ("lp", "partition"),
     ("lp", "ideal"),
+    ("lp", "branched"),
 )
 STEP_MEASURES = {
     "binaries": "Binaries",

@@ -15,7 +15,7 @@ from encoders.milp import Milp
 
 PROFILES: dict[str, Settings] = {
     "default": {},
-    "tuned": {"heuristics": "off", "separating/maxrounds": 0, "separating/maxroundsroot": 5},
+    "tuned": {"heuristics": "off", "separating": "off"},
 }
 RESERVED = ("limits/time", "limits/primal", "limits/dual", "numerics/infinity")
 # Whole groups of parameters, as in SCIP's shell. They take default, aggressive, fast or off.

@@ -28,7 +28,9 @@ class Attacker:
         query, clock = self.evidence.query, self.evidence.clock
         work = min(FIRST_WORK * 3 ** min(self.rounds, 10), MOST_WORK)
         restarts = int(work / len(targets) / query.margins.parameter_count)
-        restarts = min(max(restarts, 1 + self.rounds.bit_length()), max(2, MOST_RESTARTS // len(targets)))
+        restarts = min(
+            max(restarts, 1 + self.rounds.bit_length()), max(2, MOST_RESTARTS // len(targets))
+        )
         steps = min(10 + 10 * self.rounds, 100)
         # Random points find what lies in a narrow basin, as long as there are few dimensions.
         samples = SAMPLES_A_RESTART * restarts if query.margins.input_size <= 16 else 0

@@ -28,12 +28,12 @@ from networks.input_set import InputSet
 from networks.network import Network
 from networks.property import Property
 from networks.query import Query
-import os
+
 # Up to this many varying inputs, splitting the box beats splitting ReLUs.
-FEW_INPUTS = int(os.environ.get("FEW", 6))
-# Branching on hidden neurons: its first budget, how that grows, and the share of the gap to a
-# proof that a round must close to be worth a new search. Cheap rounds may be too small to show it.
-FIRST_WORK, GROWTH, LEAST_GAIN, CHEAP_SECONDS = 2.5e8, 3.0, 0.1, 1.0
+FEW_INPUTS = 12
+# Rounds of branching on hidden neurons. Each gets GROWTH times the work of the last, or what fits
+# in a share of the time left. A new search starts if a round closes LEAST_GAIN of the gap.
+FIRST_WORK, GROWTH, LEAST_GROWTH, TIME_SHARE, LEAST_GAIN = 1e8, 3.0, 1.3, 0.6, 0.12
 LEAST_SEARCH_SECONDS = 0.3
 
 
@@ -69,7 +69,7 @@ class _Auto:
             self._bound(tighteners)
             if not self.open_cases:
                 return self.evidence.proved("bounds")
-        with Scheduler(self.options, self.evidence, self.attacker) as scheduler:
+        with Scheduler(self.options, self.evidence, self.attacker, self._model) as scheduler:
             self._start_afresh(scheduler)
             # Splitting the box tightens as it goes, and only LPs can use an input set's rows.
             if self.few_inputs or self.query.input_set.constraints:
@@ -81,26 +81,28 @@ class _Auto:
 
         Each round costs several times the last, so the searches thrown away are a bounded loss.
         """
-        work, seconds = FIRST_WORK, max(LEAST_SEARCH_SECONDS, self.clock.seconds["bounds"])
-        while not (outcome := scheduler.advance(seconds)):
+        work, patience = FIRST_WORK, 1.0
+        seconds = max(LEAST_SEARCH_SECONDS, self.clock.seconds["bounds"])
+        while not (outcome := scheduler.advance(patience * seconds)):
+            growth = min(GROWTH, TIME_SHARE * self.clock.remaining / seconds)
+            if growth < LEAST_GROWTH:
+                break
+            work *= growth
             self.open_cases = scheduler.open_cases
-            before, start = min(map(self.bounds_on_z.__getitem__, self.open_cases)), self.clock.remaining
+            gap, remaining = self._gap(), self.clock.remaining
             self._bound(tighteners, [Branching(work, self.clock.check)])
             if not self.open_cases:
                 return self.evidence.proved("bounds")
-            after, seconds = min(map(self.bounds_on_z.__getitem__, self.open_cases)), start - self.clock.remaining
-            print(f"{work:.1e} {seconds:.1f} {before:.2f} {after:.2f}", len(self.open_cases)) if os.environ.get("V") else 0
-            gain = 1 - after / min(before, -np.finfo(float).tiny)
-            if gain > LEAST_GAIN:
+            seconds = remaining - self.clock.remaining
+            if self._gap() < (1 - LEAST_GAIN) * gap:
                 self._start_afresh(scheduler)
-            elif seconds > CHEAP_SECONDS:
-                break
-            # The next round must leave time for a search.
-            growth = min(GROWTH, 0.6 * (self.clock.remaining - seconds) / seconds)
-            if growth < 1.5:
-                break
-            work *= growth
+                patience = 1.0
+            else:
+                patience *= GROWTH
         return outcome
+
+    def _gap(self) -> float:
+        return -min(self.bounds_on_z[case] for case in self.open_cases)
 
     def _start_afresh(self, scheduler: Scheduler) -> None:
         self.open_cases.sort(key=self.attacker.least.__getitem__)
@@ -118,7 +120,9 @@ class _Auto:
                 self.clock.check()
                 first = group[0]
                 earlier = self.bounded[first].bounds if first in self.bounded else None
-                bounded = Propagation(self.query.margins, first.lower, first.upper, tighteners, earlier, for_hidden)
+                bounded = Propagation(
+                    self.query.margins, first.lower, first.upper, tighteners, earlier, for_hidden
+                )
                 lower = bounded.bounds.lower[-1]
                 values = self.query.max_layers([case.formula for case in group])(lower)
                 for case, value in zip(group, values.tolist(), strict=True):
@@ -136,6 +140,10 @@ class _Auto:
             goal = Goal.of(bounded, np.array(atoms), query.clearance)
             # A search closes what is above zero, but this bound has not cleared the clearance.
             return (InputSearch if self.few_inputs else NeuronSearch)(goal, min(bound, 0.0))
+        return self._model(case)
+
+    def _model(self, case: Case) -> Model:
+        query, bounded, bound = self.query, self.bounded[case], self.bounds_on_z[case]
         box = InputSet(case.lower, case.upper, query.input_set.constraints)
         bounds = self._bounds_with_rows if box.constraints else bounded.bounds
         return Model(replace(query, formula=case.formula, input_set=box), bounds, bound)

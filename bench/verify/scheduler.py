@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, Self
 
@@ -12,18 +13,28 @@ from bench.verify.options import Options
 from bench.verify.outcome import Outcome
 from bench.verify.splitting.goal import Leaf
 from bench.verify.splitting.search import Search
-from bench.verify.tasks import Progress, Task, work
+from bench.verify.tasks import Model, Progress, Task, work
 from networks.cases import Case
 
 ATTACK_SHARE = 0.08
 # Starting processes takes about this long, so quicker proofs do without them.
 SECONDS_ALONE = 0.5
 # After this many parts that cannot be settled, stop hoping for a witness in another.
-MOST_UNSETTLED = 20
+MOST_UNSETTLED = 40
+# A search that hands the solver this many leaves is not closing them, so the solver takes the case.
+MOST_LEAVES = 24
 
 
 class Scheduler:
-    def __init__(self, options: Options, evidence: Evidence, attacker: Attacker) -> None:
+    def __init__(
+        self,
+        options: Options,
+        evidence: Evidence,
+        attacker: Attacker,
+        whole_model: Callable[[Case], Model],
+    ) -> None:
+        self.whole_model = whole_model
+        self.leaves_solved: Counter[Case] = Counter()
         self.options, self.evidence, self.attacker = options, evidence, attacker
         self.clock = evidence.clock
         self.waiting: deque[tuple[Case, Task]] = deque()
@@ -47,6 +58,7 @@ class Scheduler:
     def restart(self, tasks: dict[Case, Task]) -> None:
         """Replace all that is open."""
         self.waiting, self.running, self.unsettled = deque(tasks.items()), {}, []
+        self.leaves_solved.clear()
 
     def finish(self) -> Outcome:
         outcome = self.advance(math.inf)
@@ -105,7 +117,10 @@ class Scheduler:
             self.pool = ProcessPoolExecutor(self.options.jobs, timeout=10, env=one_thread)
         while self.waiting and len(self.running) < self.options.jobs:
             case, task = self.waiting.popleft()
-            if isinstance(task, Search) and len(self.waiting) + len(self.running) < self.options.jobs:
+            if (
+                isinstance(task, Search)
+                and len(self.waiting) + len(self.running) < self.options.jobs
+            ):
                 task, *other = task.halved()
                 self.waiting.extend((case, half) for half in other)
             future = self.pool.submit(work, task, self.options, self.clock.remaining)
@@ -124,5 +139,17 @@ class Scheduler:
         if progress.unsettled:
             self.unsettled.append((case, progress.unsettled))
         for task in progress.remaining:
-            (self.waiting.appendleft if isinstance(task, Leaf) else self.waiting.append)((case, task))
+            (self.waiting.appendleft if isinstance(task, Leaf) else self.waiting.append)(
+                (case, task)
+            )
+        self.leaves_solved[case] += bool(progress.solved)
+        if progress.solved and self.leaves_solved[case] == MOST_LEAVES:
+            self._hand_over(case)
         return any(evidence.consider(point, tolerance) for point in progress.suspects)
+
+    def _hand_over(self, case: Case) -> None:
+        """Replace all work on a case with one model."""
+        self.waiting = deque(entry for entry in self.waiting if entry[0] is not case)
+        self.running = {key: entry for key, entry in self.running.items() if entry[0] is not case}
+        self.unsettled = [entry for entry in self.unsettled if entry[0] is not case]
+        self.waiting.append((case, self.whole_model(case)))

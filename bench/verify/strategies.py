@@ -1,7 +1,7 @@
 """The entry to verification."""
 
-from bench.solvers import get_solver
 from bench.choices import OPEN_SOLVERS
+from bench.solvers import get_solver
 from bench.verify.auto import verify_auto
 from bench.verify.options import Options
 from bench.verify.outcome import Outcome

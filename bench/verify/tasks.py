@@ -54,7 +54,9 @@ def work(task: Task, options: Options, seconds: float) -> Progress:
     """Advance a search by one slice of time, or solve a model to the end."""
     clock, progress = Clock(seconds), Progress([task])
     with suppress(OutOfTime):
-        progress = _search(task, clock) if isinstance(task, Search) else _solve(task, options, clock)
+        progress = (
+            _search(task, clock) if isinstance(task, Search) else _solve(task, options, clock)
+        )
     progress.seconds, progress.phase = clock.seconds, clock.current
     return progress
 
@@ -73,7 +75,9 @@ def _solve(task: Leaf | Model, options: Options, clock: Clock) -> Progress:
     model = Model(task.as_query(), None, -math.inf) if isinstance(task, Leaf) else task
     query = model.query
     with clock.phase("bounds"):
-        bounds = model.bounds or bounds_for(options.formulation, query.margins, query.input_set, clock.check)
+        bounds = model.bounds or bounds_for(
+            options.formulation, query.margins, query.input_set, clock.check
+        )
     if query.still_open(bounds.lower[-1]) == FALSE:
         return Progress([])
     with clock.phase("encoding"):

@@ -27,7 +27,7 @@ class Schedule:
 
 @dataclass(frozen=True, eq=False)
 class Ascent:
-    """Where an ascent ended. `inputs` and `before` (each `a`) average its recent minimisers."""
+    """Where an ascent ended: its last minimising inputs, and the recent mean of each `a`."""
 
     slopes: Array
     multipliers: Array | None
@@ -50,33 +50,21 @@ def ascend(
     is on that layer's maximum.
     """
     network = relaxation.network
-    last = network.layers[-1] if objective is None else slice(0)
     _clip(slopes, relaxation.least_slope, relaxation.most_slope)
-    slope_steps, weight_steps, price_steps = _Adam(), _Adam(), _Adam()
-    # Few neurons are forced, so their multipliers are handled as a list.
-    forced = np.flatnonzero(phases) if phases is not None else np.zeros(0, int)
-    sides = -phases.ravel()[forced] if phases is not None else forced
-    mean_inputs = mean_before = pace = np.zeros(0)
-    for step, rate in enumerate(np.geomspace(schedule.first_rate, schedule.last_rate, schedule.steps).tolist()):
+    slope_steps, weight_steps, prices = _Adam(), _Adam(), None
+    rates = np.geomspace(schedule.first_rate, schedule.last_rate, schedule.steps)
+    for step, rate in enumerate(rates.tolist()):
         found = relaxation.substitute(objective, slopes, multipliers)
         values, before = relaxation.minimiser(found, slopes)
         if step == 0:
-            mean_inputs, mean_before = values[: network.inputs], before.copy()
-            pace = MULTIPLIER_PACE * _coefficient_sizes(network, found).ravel()[forced] if forced.size else pace
-        elif phases is not None:
+            mean_before = before.copy()
+        if multipliers is not None and phases is not None:
             mean_before += AVERAGING * (before - mean_before)
-        else:
-            mean_inputs = values[: network.inputs]
-        if multipliers is not None and forced.size:
-            prices = multipliers.ravel()
-            moved = prices[forced] + pace * price_steps(before.ravel()[forced], rate)
-            prices[forced] = moved * (moved * sides > 0)
-        if multipliers is not None and last.stop - (last.start or 0) > 1:
-            weights = multipliers[last]
-            excess = before[last] - (weights * before[last]).sum(axis=0)
-            weights *= np.exp(weight_steps(excess, WEIGHT_PACE * rate))
-            np.maximum(weights, LEAST_WEIGHT, out=weights)
-            weights /= weights.sum(axis=0)
+            prices = prices or _Prices(network, found, phases)
+            prices.step(multipliers, before, rate)
+        if multipliers is not None and objective is None:
+            last = network.layers[-1]
+            _reweigh(multipliers[last], before[last], weight_steps, rate)
         before *= np.maximum(found.on_outputs, 0)
         slopes += slope_steps(before, rate)
         _clip(slopes, relaxation.least_slope, relaxation.most_slope)
@@ -93,11 +81,31 @@ def certify(
     return relaxation.bound(found, multipliers), found
 
 
-def _coefficient_sizes(network: Reduced, found: Substitution) -> Array:
-    sizes = np.abs(found.on_outputs)
-    for layer in network.layers:
-        sizes[layer] += sizes[layer].mean(axis=0)
-    return sizes
+class _Prices:
+    """Steps for the multipliers of forced neurons. Those are few, so they are kept as a list."""
+
+    def __init__(self, network: Reduced, found: Substitution, phases: Array) -> None:
+        self.forced = np.flatnonzero(phases)
+        self.phases = phases.ravel()[self.forced]
+        sizes = np.abs(found.on_outputs)
+        for layer in network.layers:
+            sizes[layer] += sizes[layer].mean(axis=0)
+        self.pace = MULTIPLIER_PACE * sizes.ravel()[self.forced]
+        self.steps = _Adam()
+
+    def step(self, multipliers: Array, before: Array, rate: float) -> None:
+        moved = multipliers.take(self.forced) + self.pace * self.steps(
+            before.take(self.forced), rate
+        )
+        multipliers.put(self.forced, moved * (moved * self.phases < 0))
+
+
+def _reweigh(weights: Array, margins: Array, steps: "_Adam", rate: float) -> None:
+    """Shift weight towards the margins that are largest at the minimiser."""
+    if len(weights) > 1:
+        weights *= np.exp(steps(margins - (weights * margins).sum(axis=0), WEIGHT_PACE * rate))
+        np.maximum(weights, LEAST_WEIGHT, out=weights)
+        weights /= weights.sum(axis=0)
 
 
 def _clip(values: Array, lower: Array, upper: Array) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from encoders.bounds.parts import joined, select
+from encoders.bounds.parts import Parts, joined, select
 from encoders.bounds.phases import PhaseSplitting, split
 from encoders.bounds.reduced import Reduced
 from encoders.bounds.slopes import both_sides
@@ -39,12 +39,14 @@ class Branching:
 
         return both_sides(network, value, ROWS_AT_ONCE, branch)
 
-    def _branch(self, splitting: PhaseSplitting, objectives: Array, offsets: Array, splits: float) -> Array:
+    def _branch(
+        self, splitting: PhaseSplitting, objectives: Array, offsets: Array, splits: float
+    ) -> Array:
         """Grow a tree for every objective at once, splitting the worst few parts of each."""
         network, count = splitting.network, len(offsets)
         opposite = np.roll(np.arange(count), count // 2)
         fresh = splitting.roots(count) | {"owner": np.arange(count)}
-        waiting = []
+        waiting: list[Parts] = []
         attained, settled = np.full((2, count), np.inf)
         budget = splits * count
         while True:

@@ -7,11 +7,9 @@ from encoders.bounds.dual import Relaxation
 from encoders.bounds.parts import Parts, doubled
 from encoders.bounds.reduced import Reduced
 from networks.arrays import Array
-import os
-P = eval(os.environ.get("P", "{}"))
-COLD = Schedule(P.get("cold", 20), 0.5, 0.04)
-WARM = Schedule(P.get("steps", 7), P.get("r0", 0.25), P.get("r1", 0.04))
-EXPR = compile(P.get("e", "np.maximum(if_off, if_off - a) + r.intercept * r.chord"), "", "eval")
+
+COLD = Schedule(20, 0.5, 0.04)
+WARM = Schedule(6, 0.35, 0.07)  # For a part that starts from its parent's slopes.
 
 
 class PhaseSplitting:
@@ -31,19 +29,23 @@ class PhaseSplitting:
         }
 
     def domains(self, phases: Array) -> tuple[Array, Array]:
-        lower, upper = (np.repeat(side, phases.shape[1], axis=1) for side in (self.lower, self.upper))
+        lower, upper = (
+            np.repeat(side, phases.shape[1], axis=1) for side in (self.lower, self.upper)
+        )
         lower[self.network.inputs :] *= phases <= 0
         upper[self.network.inputs :] *= phases >= 0
         return lower, upper
 
-    def bound(self, parts: Parts, objective: Array | None, schedule: Schedule | None = None) -> Array:
+    def bound(
+        self, parts: Parts, objective: Array | None, schedule: Schedule | None = None
+    ) -> Array:
         """Improve the parts' bounds in place, and return each one's minimising inputs.
 
         Each part's "choice" becomes the neuron to split next, or -1 if no split would help.
         """
         phases = parts["phases"]
         domains = self.domains(phases)
-        r = rough = Relaxation(self.network.single, *domains)
+        rough = Relaxation(self.network.single, *domains)
         ascent = ascend(
             rough,
             None if objective is None else objective.astype(np.float32),
@@ -55,11 +57,10 @@ class PhaseSplitting:
         bound, found = certify(Relaxation(self.network, *domains), objective, ascent)
         np.fmax(parts["bound"], bound[0], out=parts["bound"])
 
-        # How far the chord lies above each of the ReLU's two pieces at the minimiser. A split
-        # takes that away, and the larger of the two predicts the size of the tree best.
+        # Where the minimiser puts a neuron far from zero, one child of a split loses that point
+        # by a long way and closes soon. That gives smaller trees than the chord's height alone.
         a = np.minimum(np.maximum(ascent.before, rough.lower), rough.upper)
-        if_off = rough.chord * a + rough.intercept
-        gain = eval(EXPR) * (rough.intercept > 0)
+        gain = (np.abs(a) + 0.7 * rough.intercept * rough.chord) * (rough.intercept > 0)
         scores = (gain * (1e-9 - np.minimum(found.on_outputs, 0)))[:, 0]
         parts["choice"] = np.where(scores.max(axis=0) > 0, scores.argmax(axis=0), -1)
         return ascent.inputs[:, 0]

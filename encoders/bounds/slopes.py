@@ -38,7 +38,9 @@ class BackSubstitution:
                 slopes = self._optimised(Relaxation(network.single, *domain), objective)
             return relaxation.bound(relaxation.substitute(objective, slopes))
 
-        return both_sides(network, value, max(32, BATCH_ENTRIES // (2 * network.variables)), substitute)
+        return both_sides(
+            network, value, max(32, BATCH_ENTRIES // (2 * network.variables)), substitute
+        )
 
     def _optimised(self, relaxation: Relaxation, objective: Array) -> Array:
         slopes = np.repeat(relaxation.default_slopes, objective.shape[1], axis=1)
@@ -47,9 +49,12 @@ class BackSubstitution:
 
 
 def both_sides(
-    network: Reduced, value: Expression, rows_at_once: int, minimise: Callable[[Array, Array], Array]
+    network: Reduced,
+    value: Expression,
+    rows_at_once: int,
+    minimise: Callable[[Array, Array], Array],
 ) -> tuple[Array, Array]:
-    """Bounds on an expression, from lower bounds on batches of its rows followed by their negatives.
+    """Bounds on an expression, from lower bounds on batches of its rows and their negatives.
 
     `minimise` gets the objectives, one a column, and their offsets, which it leaves out.
     """
@@ -58,7 +63,10 @@ def both_sides(
     least = np.empty((2, len(scale)))
     for start in range(0, len(scale), rows_at_once):
         rows = slice(start, start + rows_at_once)
-        weights, offsets = dense(widened(scaled.matrix[rows], network.variables)).T, scaled.offset[rows]
+        weights, offsets = (
+            dense(widened(scaled.matrix[rows], network.variables)).T,
+            scaled.offset[rows],
+        )
         objectives = np.ascontiguousarray(np.hstack([weights, -weights]))
         least[:, rows] = minimise(objectives, np.append(offsets, -offsets)).reshape(2, -1)
     slack = value.slack + 4 * rounding_error(network.variables) * value.size

@@ -18,7 +18,7 @@ CONV_STEPS = 500
 
 
 def dense_classifier(width: int, depth: int, rng: np.random.Generator) -> onnx.ModelProto:
-    """Narrow, deep networks often die in training. Those start again, with every neuron live."""
+    """With scikit-learn's defaults. One too narrow to learn starts again, every neuron live."""
     attempts = []
     for attempt in range(ATTEMPTS):
         attempts.append(_train_dense(width, depth, rng, start_live=attempt > 0))
@@ -36,26 +36,18 @@ def _train_dense(
     training, _ = digits()
     inputs = training.inputs.astype(np.float32)
     hidden = [width] * depth
-    epochs = int(np.clip(3200 / width, 10, 200))  # Wide networks fit in fewer, smaller steps.
-    model = MLPClassifier(
-        hidden,
-        batch_size=100,
-        learning_rate_init=min(0.01, 0.04 / width**0.5),
-        max_iter=1,
-        n_iter_no_change=epochs,
-        random_state=rng.integers(2**31),
-        warm_start=True,
-    )
+    model = MLPClassifier(hidden, random_state=rng.integers(2**31))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Stochastic Optimizer: Maximum iterations")
         warnings.filterwarnings("error", "Training interrupted")  # Never cache half a training.
         try:
-            model.fit(inputs, training.labels)
             if start_live:
+                model.set_params(max_iter=1, warm_start=True, learning_rate_init=0.01)
+                model.fit(inputs, training.labels).set_params(max_iter=200, n_iter_no_change=200)
                 start = live_layers([inputs.shape[1], *hidden, DIGIT_CLASSES], inputs, rng, mean=2)
                 model.coefs_ = [weights.T.astype(np.float32) for weights, _ in start]
                 model.intercepts_ = [bias.astype(np.float32) for _, bias in start]
-            model.set_params(max_iter=epochs - 1).fit(inputs, training.labels)
+            model.fit(inputs, training.labels)
         except UserWarning as interruption:
             raise KeyboardInterrupt from interruption
     layers = [(w.T, bias) for w, bias in zip(model.coefs_, model.intercepts_, strict=True)]

@@ -71,7 +71,7 @@ class Leaf:
         asked = np.flatnonzero(signs)
         nodes: list[Node] = []
         sources = {0: np.arange(inputs)}  # The variables that each tensor holds.
-        masks = {0: np.ones(inputs)}
+        masks: dict[int, Array] = {0: np.ones(inputs, bool)}
         selections: dict[int, Matrix] = {}
         for layer in network.layers:
             terms = {t: weights[layer][:, sources[t]] * masks[t] for t in sources}

@@ -34,8 +34,8 @@ class InputSearch(Search):
     def children(self, parts: Parts) -> Parts:
         whole, inputs = self.goal.network, self.goal.network.inputs
         # Boxes in a batch lie close together, so most neurons are stable on all of them.
-        active = (parts["lower"][inputs:] >= 0).all(axis=1)
-        kept = ~active & (parts["upper"][inputs:] > 0).any(axis=1)
+        active = parts["lower"][inputs:].min(axis=1) >= 0
+        kept = ~active & (parts["upper"][inputs:].max(axis=1) > 0)
         kept[whole.layers[-1]] = True
         network = whole.keeping(kept, active)
         variables = np.append(np.ones(inputs, bool), kept)

@@ -15,7 +15,7 @@ BATCH_ENTRIES = 100_000
 
 
 class Search(ABC):
-    """Depth first, so memory stays small. `leaves` and `suspects` gather what others must finish."""
+    """Depth first, so memory stays small. `leaves` and `suspects` gather work for others."""
 
     def __init__(self, goal: Goal, bound: float, root: Parts) -> None:
         self.goal = goal
@@ -54,7 +54,9 @@ class Search(ABC):
         """Two searches that share out this one's parts, for two processes."""
         halves = [copy(self), copy(self)]
         for first, half in enumerate(halves):
-            shares = (select(parts, np.arange(first, len(parts["bound"]), 2)) for parts in self.stack)
+            shares = (
+                select(parts, np.arange(first, len(parts["bound"]), 2)) for parts in self.stack
+            )
             half.stack = [parts for parts in shares if len(parts["bound"])]
             half.leaves, half.suspects, half.visited = [], [], 0
         return [half for half in halves if half.stack]

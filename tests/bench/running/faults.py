@@ -33,7 +33,7 @@ def eat_in_child(*_):
 
 
 def lie(milp, request):
-    return Solution(Status.CUTOFF, bound=request.cutoff)
+    return Solution(Status.CUTOFF, bound=request.cutoff, lp_iterations=1)
 
 
 def spin(seconds):
