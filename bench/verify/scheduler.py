@@ -21,8 +21,9 @@ ATTACK_SHARE = 0.08
 SECONDS_ALONE = 0.5
 # After this many parts that cannot be settled, stop hoping for a witness in another.
 MOST_UNSETTLED = 40
-# A search that hands the solver this many leaves is not closing them, so the solver takes the case.
-MOST_LEAVES = 24
+# A search that hands the solver this many leaves is not closing them, so the solver takes the
+# whole case, provided that it has few enough unstable ReLUs to stand a chance.
+MOST_LEAVES, SOLVABLE_NEURONS = 24, 80
 
 
 class Scheduler:
@@ -74,8 +75,8 @@ class Scheduler:
                 return None
             self._note_bound()
             clock.check()
-            case, progress = self._next_progress()
-            if self._absorb(case, progress):
+            case, task, progress = self._next_progress()
+            if self._absorb(case, task, progress):
                 return evidence.violated(progress.phase)
             if clock.seconds["attack"] < ATTACK_SHARE * (time.monotonic() - self.start):
                 if clock.remaining > 0 and self.attacker.strike(self.open_cases):
@@ -94,7 +95,7 @@ class Scheduler:
             bound = min([*bounds, self.evidence.query.clearance.min()])
             self.evidence.bound = max(self.evidence.bound, float(bound))
 
-    def _next_progress(self) -> tuple[Case, Progress]:
+    def _next_progress(self) -> tuple[Case, Task, Progress]:
         early = self.pool is None and time.monotonic() - self.start < SECONDS_ALONE
         alone = early and isinstance(self.waiting[0][1], Search)
         if self.options.jobs == 1 or alone:
@@ -102,12 +103,12 @@ class Scheduler:
             progress = work(task, self.options, self.clock.remaining)
             for phase, seconds in progress.seconds.items():
                 self.clock.charge(phase, seconds)
-            return case, progress
+            return case, task, progress
         start = time.monotonic()
         self._fill_pool()
         future = wait(self.running, return_when=FIRST_COMPLETED).done.pop()
         self.clock.charge(future.result().phase, time.monotonic() - start)
-        return self.running.pop(future)[0], future.result()
+        return *self.running.pop(future), future.result()
 
     def _fill_pool(self) -> None:
         if self.pool is None:
@@ -126,7 +127,7 @@ class Scheduler:
             future = self.pool.submit(work, task, self.options, self.clock.remaining)
             self.running[future] = (case, task)
 
-    def _absorb(self, case: Case, progress: Progress) -> bool:
+    def _absorb(self, case: Case, task: Task, progress: Progress) -> bool:
         """Whether the progress holds a witness."""
         evidence, tolerance = self.evidence, 0.0
         self.clock.current = progress.phase
@@ -138,13 +139,13 @@ class Scheduler:
             tolerance = 2 * encoding.cutoff
         if progress.unsettled:
             self.unsettled.append((case, progress.unsettled))
-        for task in progress.remaining:
-            (self.waiting.appendleft if isinstance(task, Leaf) else self.waiting.append)(
-                (case, task)
-            )
-        self.leaves_solved[case] += bool(progress.solved)
-        if progress.solved and self.leaves_solved[case] == MOST_LEAVES:
-            self._hand_over(case)
+        for rest in progress.remaining:
+            enqueue = self.waiting.appendleft if isinstance(rest, Leaf) else self.waiting.append
+            enqueue((case, rest))
+        if isinstance(task, Leaf) and task.goal.network.neurons <= SOLVABLE_NEURONS:
+            self.leaves_solved[case] += 1
+            if self.leaves_solved[case] == MOST_LEAVES:
+                self._hand_over(case)
         return any(evidence.consider(point, tolerance) for point in progress.suspects)
 
     def _hand_over(self, case: Case) -> None:

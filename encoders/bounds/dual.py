@@ -12,6 +12,10 @@ from encoders.bounds.reduced import Reduced
 from encoders.rounding import rounding_error
 from networks.arrays import Array, Matrix
 
+# Freeing one large block makes glibc keep freed memory, where it would otherwise return each
+# batch's arrays to the system and fault them in again: an eighth of a search's time.
+np.empty(30 << 20, np.uint8)
+
 
 @dataclass(frozen=True, eq=False)
 class Substitution:

@@ -12,7 +12,8 @@ from encoders.rounding import rounding_error
 from networks.arrays import Array, dense
 
 SCHEDULE = Schedule(4, 0.4, 0.1)
-BATCH_SIZE = 128
+# Boxes times neurons squared in a batch, so that its arrays stay in the cache.
+BATCH_ENTRIES = 1_000_000
 # A box goes to the solver once it has been split this often while it had few unstable ReLUs.
 FEW_UNSTABLE, PATIENCE = 6, 12
 # Past this many splits in all, float32 can no longer tell a box's sides apart.
@@ -29,7 +30,6 @@ class InputSearch(Search):
             "age": np.zeros(1),
         }
         super().__init__(goal, bound, root)
-        self.batch_size = BATCH_SIZE
 
     def children(self, parts: Parts) -> Parts:
         whole, inputs = self.goal.network, self.goal.network.inputs
@@ -38,6 +38,7 @@ class InputSearch(Search):
         kept = ~active & (parts["upper"][inputs:].max(axis=1) > 0)
         kept[whole.layers[-1]] = True
         network = whole.keeping(kept, active)
+        self.batch_size = min(max(BATCH_ENTRIES // network.neurons**2, 8), 256)
         variables = np.append(np.ones(inputs, bool), kept)
         lower, upper = parts["lower"][variables], parts["upper"][variables]
 
