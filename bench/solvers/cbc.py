@@ -117,6 +117,8 @@ def _options(request: Request, nodes_used: int, seconds: float) -> list[str]:
         "increment": ABSOLUTE_GAP,  # By default CBC ignores improvements below 1e-4.
         "randomSeed": request.seed + 1,  # Zero would mean the time of day.
         "randomCbcSeed": request.seed + 1,
+        # Under a cutoff, preprocessing can lose every solution and so give a false proof.
+        **({} if request.cutoff is None else {"preprocess": "off"}),
         **chosen_settings(request, PROFILES, RESERVED),
         **({} if request.presolve else NO_PRESOLVE),
     }
