@@ -1,0 +1,67 @@
+"""Start-up against the bare imports, and model building against OMLT. Needs the peers.
+
+tox -e peers -- python -m benchmarks.side_by_side NET.onnx PROP.vnnlib
+"""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import relubench
+from bench.peers.omlt_highs import build_model
+
+IMPORTS = "import click, numpy, onnx, onnxruntime, scipy.sparse"
+MOST_START_UP, LEAST_BUILDING_SPEED_UP = 1.3, 50
+
+
+def median_seconds(action: Callable[[], object], repeats: int) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def process_seconds(*arguments: object) -> float:
+    command = [sys.executable, *map(str, arguments)]
+    return median_seconds(lambda: subprocess.run(command, check=True, capture_output=True), 15)
+
+
+def start_up() -> bool:
+    layers = [(np.array([[1, 1], [1, -1]]), np.zeros(2)), (-np.ones((1, 2)), np.zeros(1))]
+    box = relubench.InputSet(np.full(2, -2), np.full(2, 2))
+    prop = relubench.Property(box, relubench.at_most(-5, outputs={0: 1}), 1)
+    with tempfile.TemporaryDirectory() as folder:
+        files = Path(folder, "net.onnx"), Path(folder, "prop.vnnlib")
+        relubench.write_onnx(relubench.Network.from_layers(layers), files[0])
+        relubench.write_vnnlib(prop, files[1])
+        ours = process_seconds("-m", "bench", "verify", *files)
+        marabou = process_seconds("-m", "bench.peers.marabou", *files, Path(folder, "result"), 10)
+    imports = process_seconds("-c", IMPORTS)
+    print(f"verify {ours:.3f} s, imports {imports:.3f} s: {ours / imports:.2f}x")
+    print(f"Marabou {marabou:.3f} s")
+    return ours <= MOST_START_UP * imports
+
+
+def building(network: Path, vnnlib: Path) -> bool:
+    """Both sides start from the ONNX file and end with a model that no solver has loaded."""
+    prop = relubench.read_vnnlib(vnnlib)
+    box = prop.input_set
+    ours = median_seconds(
+        lambda: relubench.encode(relubench.read_onnx(network), prop, "interval"), 7
+    )
+    omlt = median_seconds(lambda: build_model(network, box.lower, box.upper), 3)
+    print(f"interval model {ours:.3f} s, OMLT {omlt:.2f} s: {omlt / ours:.0f}x")
+    return omlt >= LEAST_BUILDING_SPEED_UP * ours
+
+
+if __name__ == "__main__":
+    met = [start_up(), building(*map(Path, sys.argv[1:]))]
+    sys.exit(0 if all(met) else "a target was missed")
