@@ -29,6 +29,8 @@ from networks.query import Query
 
 # Five times the loosest feasibility tolerance of the three solvers.
 RELATIVE_MARGIN = 5e-6
+# Cuts can err by more than that: CBC's by 3e-5 of the scale. A minimum below this is a close call.
+CLOSE_CALL = 1e-4
 DUAL_TOLERANCE = 1e-7  # Solvers may take a smaller cost for zero.
 # Solvers' tolerances are absolute, so an objective outside this range is rescaled.
 COMFORTABLE_SCALES = (1.0, 1e4)
@@ -41,13 +43,15 @@ class Encoding:
     """The minimum of `milp` is the least z, or has its sign where atoms were left out or shrunk.
 
     Solvers get the objective divided by `unit`. Their bound proves the property if it reaches
-    `cutoff`, unless `distrust` gives a reason not to. `known` is a solution of the model.
+    `cutoff`, unless `distrust` gives a reason not to; below `close_call` it must be confirmed.
+    `known` is a solution of the model.
     """
 
     milp: Milp
     known: Array
     unit: float
     cutoff: float
+    close_call: float
     unstable: int
     big_m: float
     distrust: str | None
@@ -122,13 +126,17 @@ class Encoder:
 
             add_ideal_cuts(self.builder, self.switched, values[-1], check_time)
         milp = self.builder.build(values[-1], values[0])
-        scale = self._scale()
+        # However narrow a neuron's range is, an unscaled row is held to an absolute tolerance,
+        # and cuts derived from it err in proportion to M.
+        scale = self._scale(1.0 if self.plain else 0.0)
+        widest_scale = self._scale(self.big_m) if self.plain else scale
         low, high = COMFORTABLE_SCALES
         unit = 1.0 if low <= scale <= high else 2.0 ** (math.frexp(scale)[1] - 1)
         cutoff = max(RELATIVE_MARGIN * scale, least_margin) + float(values[-1].slack[0])
         cutoff += self._overlooked(unit)
         known, distrust = self.builder.known, self._distrust(milp, cutoff)
-        return Encoding(milp, known, unit, cutoff, self.unstable, self.big_m, distrust)
+        close_call = max(CLOSE_CALL * widest_scale, 2 * cutoff)
+        return Encoding(milp, known, unit, cutoff, close_call, self.unstable, self.big_m, distrust)
 
     def _inputs(self) -> Expression:
         box, builder = self.box, self.builder
@@ -186,10 +194,8 @@ class Encoder:
     def _facts(self, tensor: int) -> tuple[Array, Array, Array]:
         return self.known[tensor], self.bounds.lower[tensor], self.bounds.upper[tensor]
 
-    def _scale(self) -> float:
+    def _scale(self, least_width: float) -> float:
         """The most that z moves when one column or row moves through its range."""
-        # Unscaled rows are held to an absolute tolerance, however narrow a neuron's range is.
-        least_width = 1.0 if self.plain else 0.0
         tensors = zip(self.influence.gains, self.bounds.lower, self.bounds.upper, strict=True)
         return max(
             float((g * np.maximum(high - low, least_width)).max()) for g, low, high in tensors

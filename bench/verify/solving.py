@@ -46,9 +46,8 @@ def solve_encoding(
     numbers = milp.matrix.data, milp.objective, milp.column_lower, milp.column_upper
     if not all((abs(part) < LARGEST_NUMBER).all() for part in numbers):
         return _rejected(Solution(Status.ERROR), "the model's numbers are too large for it")
-    # Twice the margin, so that a solver's own tolerance on the cutoff cannot eat into it.
     request = Request(
-        cutoff=None if options.minimise else 2 * encoding.cutoff / unit,
+        cutoff=None if options.minimise else encoding.close_call / unit,
         target=-encoding.cutoff / unit if stop_at_violation and not options.minimise else None,
         seed=options.seed,
         profile=options.profile or ("tuned" if options.strategy == "auto" else "default"),
@@ -67,12 +66,27 @@ def solve_encoding(
         finished = solution.status in (Status.OPTIMAL, Status.CUTOFF)
         return finished and solution.bound * unit >= encoding.cutoff
 
+    def is_close_call(solution: Solution) -> bool:
+        reached = solution.status == Status.OPTIMAL and proves(solution)
+        return reached and solution.bound * unit < encoding.close_call
+
     solution = run(milp, request)
     # Presolve is where solvers are known to lose feasible points. A proof by presolve alone, or
     # an answer that a feasible model cannot have, must be repeated without it.
     impossible = solution.status in (Status.INFEASIBLE, Status.UNBOUNDED, Status.ERROR)
     if impossible or (proves(solution) and not solution.lp_iterations):
         solution = run(milp, replace(request, presolve=False))
+    if is_close_call(solution):
+        # Confirm it without cuts, where the solver allows that. The cutoff is twice the margin,
+        # so that a solver's own tolerance on it cannot eat into the margin.
+        cutoff = None if options.minimise else 2 * encoding.cutoff / unit
+        careful = replace(request, cutoff=cutoff, presolve=False, profile="tuned", parameters={})
+        first, solution = solution, run(milp, careful)
+        solution = replace(
+            solution,
+            nodes=first.nodes + solution.nodes,
+            lp_iterations=first.lp_iterations + solution.lp_iterations,
+        )
     if proves(solution) and not solution.lp_iterations:
         # A bare "infeasible" counts only from a solver that can tell a feasible model.
         control = run(_with_known_switches(scaled, encoding.known), Request(seed=options.seed))
