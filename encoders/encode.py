@@ -170,8 +170,8 @@ class Encoder:
         )
         self.switched.append(switched)
         # Active ReLUs are substituted away: solvers are faster on fewer, denser rows.
-        passed = value.take(active)
-        return outputs.placed(rows, len(known)) + passed.placed(active, len(known))
+        outputs = outputs.placed(rows, len(known))
+        return outputs + value.take(active).placed(active, len(known)) if active.size else outputs
 
     def _max(self, node: Max, tensor: int, source: Expression) -> Expression:
         known, lower, upper = self._facts(node.source)

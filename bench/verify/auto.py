@@ -35,6 +35,9 @@ FEW_INPUTS = 12
 # in a share of the time left. A new search starts if a round closes LEAST_GAIN of the gap.
 FIRST_WORK, GROWTH, LEAST_GROWTH, TIME_SHARE, LEAST_GAIN = 1e8, 3.0, 1.3, 0.6, 0.12
 LEAST_SEARCH_SECONDS = 0.3
+# Many ReLUs with few weights each, as after one small convolution, interact only locally. Splitting
+# would multiply those local choices together, where a solver's cuts settle them one by one.
+MANY_NEURONS, FEW_WEIGHTS = 200, 32
 
 
 def verify_auto(network: Network, prop: Property, options: Options) -> Outcome:
@@ -74,7 +77,19 @@ class _Auto:
             # Splitting the box tightens as it goes, and only LPs can use an input set's rows.
             if self.few_inputs or self.query.input_set.constraints:
                 return scheduler.finish()
+            if all(self._is_sparse(case) for case in self.open_cases):
+                return scheduler.advance(LEAST_SEARCH_SECONDS) or self._solve_with_cuts(scheduler)
             return self._alternate(scheduler, [fixed, optimised]) or scheduler.finish()
+
+    def _is_sparse(self, case: Case) -> bool:
+        network = self.bounded[case].reduced
+        nonzeros = (network.weights != 0).sum()
+        return network.neurons >= MANY_NEURONS and nonzeros <= FEW_WEIGHTS * network.neurons
+
+    def _solve_with_cuts(self, scheduler: Scheduler) -> Outcome:
+        remaining = sorted(scheduler.open_cases, key=self.attacker.least.__getitem__)
+        scheduler.restart({case: replace(self._model(case), cuts=True) for case in remaining})
+        return scheduler.finish()
 
     def _alternate(self, scheduler: Scheduler, tighteners: list[Tightener]) -> Outcome | None:
         """Search, then spend more on the hidden neurons' bounds, for as long as that pays.

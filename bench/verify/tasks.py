@@ -26,12 +26,16 @@ SLICE_SECONDS = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A query for the solver, with bounds to reuse if there are any."""
+    """A query for the solver, with bounds to reuse if there are any.
+
+    With `cuts`, the solver's default profile replaces the tuned one, unless the user chose.
+    """
 
     query: Query
     bounds: Bounds | None
     bound: float
     stop_at_violation: bool = True
+    cuts: bool = False
 
 
 Task: TypeAlias = Search | Leaf | Model
@@ -84,6 +88,8 @@ def _solve(task: Leaf | Model, options: Options, clock: Clock) -> Progress:
         encoding = encode_query(query, bounds, options.formulation, False, clock.check)
     if isinstance(task, Leaf) and _duals_close(encoding, clock):
         return Progress([])
+    if model.cuts:
+        options = replace(options, profile=options.profile or "default")
     answer = solve_encoding(encoding, options, clock, model.stop_at_violation)
     progress = Progress([], solved=(encoding, answer))
     if answer.parameters is not None:
