@@ -17,7 +17,6 @@ from networks.datasets import Dataset
 from networks.deformations import Deformation
 from networks.training import Trainer, Weights, random_batch
 
-
 STEPS_A_ROUND = 4000
 STEP_SIZE = 0.006
 ASCENT_STEPS = 3
