@@ -28,7 +28,7 @@ SLICE_SECONDS = 0.1
 class Model:
     """A query for the solver, with bounds to reuse if there are any.
 
-    With `cuts`, the solver's default profile replaces the tuned one, unless the user chose.
+    With `cuts`, the solver's default profile replaces the tuned one, which has none.
     """
 
     query: Query
@@ -89,7 +89,7 @@ def _solve(task: Leaf | Model, options: Options, clock: Clock) -> Progress:
     if isinstance(task, Leaf) and _duals_close(encoding, clock):
         return Progress([])
     if model.cuts:
-        options = replace(options, profile=options.profile or "default")
+        options = replace(options, profile="default")
     answer = solve_encoding(encoding, options, clock, model.stop_at_violation)
     progress = Progress([], solved=(encoding, answer))
     if answer.parameters is not None:
