@@ -8,3 +8,7 @@ PROFILES = ("default", "tuned")
 OPEN_SOLVERS = ("scip", "highs", "cbc")
 DEFAULT_SOLVER = "scip"
 DEFAULT_FORMULATION = encoders.DEFAULT_FORMULATION
+
+
+def default_profile(strategy: str) -> str:
+    return "tuned" if strategy == "auto" else "default"

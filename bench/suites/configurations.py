@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from bench import choices
-from bench.suites.suite import EXTERNAL, Configuration, Entrant, default_profile
+from bench.choices import default_profile
+from bench.suites.suite import EXTERNAL, Configuration, Entrant
 from bench.suites.table import NUMBER, TABLE, TEXT, WHOLE, Kind, Table, one_of, unknown
 
 CONFIGURATION_KEYS = (

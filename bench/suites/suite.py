@@ -85,10 +85,6 @@ class Configuration:
         return " ".join(filter(None, words))
 
 
-def default_profile(strategy: str) -> str:
-    return "tuned" if strategy == "auto" else "default"
-
-
 @dataclass(frozen=True)
 class Suite:
     """`source` is the file that it was read from."""

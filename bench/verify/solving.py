@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bench.choices import default_profile
 from bench.solvers import get_solver
 from bench.solvers.protocol import Request, Solution, Status
 from bench.verify.clock import Clock
@@ -37,7 +38,6 @@ def solve_encoding(
     options: Options,
     clock: Clock,
     stop_at_violation: bool = True,
-    seconds: float = math.inf,
 ) -> Answer:
     """Minimise z, up to the cutoff unless the exact minimum is wanted."""
     unit, model = encoding.unit, encoding.milp
@@ -50,14 +50,14 @@ def solve_encoding(
         cutoff=None if options.minimise else encoding.close_call / unit,
         target=-encoding.cutoff / unit if stop_at_violation and not options.minimise else None,
         seed=options.seed,
-        profile=options.profile or ("tuned" if options.strategy == "auto" else "default"),
+        profile=options.profile or default_profile(options.strategy),
         parameters=options.parameters,
     )
 
     def run(milp: Milp, request: Request) -> Solution:
         clock.check()
         with clock.phase("solver"):
-            limited = replace(request, seconds=min(seconds, clock.remaining))
+            limited = replace(request, seconds=clock.remaining)
             solution = get_solver(options.solver).solve(milp, limited)
             clock.charge("loading", solution.load_seconds)
         return solution
