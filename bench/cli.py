@@ -1,18 +1,20 @@
 """The command line. A command's module is imported only when it is used."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
 
 import click
 
+from bench.startup import ONE_THREAD
 from networks.errors import InputError
 
 COMMANDS = (
     "verify", "export", "run", "plot", "report", "check", "baseline", "compare",
     "robustness", "harden", "generate", "solvers",
 )  # fmt: skip
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 class Commands(click.Group):
@@ -32,8 +34,8 @@ def cli() -> None:
 
 
 def main() -> None:
-    # One thread a job. Numeric libraries read these once, on import.
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+    os.environ.update(ONE_THREAD)
+    atexit.register(gc.freeze)  # Collecting the libraries' objects would only delay the exit.
     try:
         sys.exit(cli.main(standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

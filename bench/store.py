@@ -13,6 +13,7 @@ from networks.errors import InputError
 RECORDS = "records.jsonl"
 SUPERSEDED = "superseded.jsonl"
 FIELDS = frozenset(field.name for field in fields(Record))
+OPTIONAL = frozenset(field.name for field in fields(Record) if field.default is None)
 
 
 def find_runs(tree: Path | str) -> list[Path]:
@@ -67,10 +68,19 @@ def _parse(line: bytes) -> Record:
     return Record(**values)
 
 
+def _line(record: Record) -> str:
+    values = {
+        name: value
+        for name, value in vars(record).items()
+        if value is not None or name not in OPTIONAL
+    }
+    return json.dumps(values, allow_nan=False, separators=(",", ":")) + "\n"
+
+
 def _write(path: Path, mode: str, records: Iterable[Record], sync: bool = True) -> None:
     try:
         with path.open(mode, encoding="utf-8") as file:
-            file.writelines(json.dumps(vars(record), allow_nan=False) + "\n" for record in records)
+            file.writelines(map(_line, records))
             if sync:
                 file.flush()
                 os.fsync(file.fileno())

@@ -22,7 +22,7 @@ from numpy.random import Generator
 from scipy.linalg import block_diag
 
 from bench import choices
-from bench.cli import THREAD_VARIABLES
+from bench.startup import ONE_THREAD
 from bench.verify.options import Options
 from bench.verify.strategies import verify
 from networks.arrays import Array
@@ -194,7 +194,7 @@ def print_counts(results: list[dict[str, str]]) -> None:
 @click.option("--jobs", type=click.IntRange(1), default=1, show_default=True)
 @click.option("--timeout", default=Trial.timeout, show_default=True, help="Seconds a trial.")
 def main(count: int, first: int, jobs: int, timeout: float) -> None:
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+    os.environ.update(ONE_THREAD)
     trials = [Trial(number, timeout) for number in range(first, first + count)]
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
         results = list(pool.map(Trial.run, trials))

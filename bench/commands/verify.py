@@ -12,6 +12,7 @@ import click
 
 from bench import choices
 from bench.result_file import write_result
+from bench.startup import defer_unused_numpy
 
 if TYPE_CHECKING:
     from bench.verify.outcome import Outcome
@@ -48,6 +49,7 @@ def command(
     start = time.monotonic()
     if result_file:
         write_result(result_file, "error")  # Stands if the input is bad, and replaces a stale one.
+    defer_unused_numpy()
     from bench.verify.clock import Clock
     from bench.verify.options import Options
     from bench.verify.outcome import Outcome
@@ -88,7 +90,7 @@ def command(
 def _write_result(path: Path, outcome: "Outcome", prop: Path) -> None:
     inputs, outputs = outcome.counterexample, outcome.outputs
     if inputs is not None and outputs is not None:
-        from bench.verify.assignment import tensor_assignment
+        from networks.vnnlib.assignment import tensor_assignment
 
         if assignment := tensor_assignment(prop, inputs, outputs):
             path.write_text(f"{outcome.verdict}\n{assignment}", encoding="utf-8")

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from bench.running.environment import MEGABYTE
 from bench.running.meter import Meter, Phase
+from networks.files import MEGABYTE
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 RESCAN_SECONDS = 0.1

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-MEGABYTE = 2**20
+from networks.files import MEGABYTE
+
 ROOT = Path(__file__).parents[2]
 # Plots, statistics and suite files cannot change a measurement, so editing them costs no rerun.
 MEASURED = ("networks", "encoders", "bench/solvers", "bench/verify", "bench/peers", "bench/running")

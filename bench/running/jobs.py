@@ -16,7 +16,7 @@ from networks.families import Spec
 
 FOLDERS = re.compile(r"(?<![\w./])/(?:[^\s/'\"]+/)+")
 MAX_REASON = 400
-MAX_TRACE = 200
+MAX_TRACE = 50
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,12 +50,8 @@ class Reuse:
         self.slots = {job.slot for job in self.jobs.values()}
         configurations = {job.configuration.solver: job.configuration for job in self.jobs.values()}
         self.versions = {name: solver_version(c, setup) for name, c in configurations.items()}
-        self.code, self.accepts_machine, self.mix, self.retry = (
-            setup.code,
-            accepts_machine,
-            mix,
-            retry,
-        )
+        self.code, self.accepts_machine = setup.code, accepts_machine
+        self.mix, self.retry = mix, retry
 
     def difference(self, record: Record) -> str | None:
         """How the record's set-up differs from this run's."""

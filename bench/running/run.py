@@ -10,7 +10,7 @@ from bench.choices import default_profile
 from bench.records import Record
 from bench.running import environment
 from bench.running.checks import check_solvers
-from bench.running.evidence import save_models
+from bench.running.conflict_models import save_models
 from bench.running.jobs import plan
 from bench.running.messages import Setup
 from bench.running.pools import DaskPool, LocalPool, Pool

@@ -19,6 +19,7 @@ from bench.running import environment
 from bench.running.child import Child, adopt_orphans
 from bench.running.messages import Report, Setup, Task, Usage
 from networks.errors import InputError
+from networks.files import MEGABYTE
 
 GRACE_SECONDS = 0.5  # Lets a solver that stopped itself on time report its bound.
 UNTIMED_SECONDS = 3600  # For what no job is charged: reading files, training, root bounds.
@@ -117,7 +118,7 @@ class Supervisor:
         share = environment.default_memory_mb(setup.jobs)
         self.memory_mb = setup.memory_mb or share
         self.untimed_mb = max(self.memory_mb, share)
-        own_mb = psutil.Process().memory_info().rss / environment.MEGABYTE
+        own_mb = psutil.Process().memory_info().rss / MEGABYTE
         self.kept_mb = own_mb + min(KEPT_MB, self.memory_mb / 4)
         self.setup = setup
 

@@ -145,9 +145,8 @@ def network_fields(network: Network) -> Fields:
 @functools.cache
 def _warm_up(meter: Meter) -> None:
     Clock.on_phase = meter.phase.set
-    Runtime(
-        Network.from_layers([(np.ones((1, 1)), np.zeros(1))])
-    )  # The first session sets up the library.
+    # The first session sets up the library.
+    Runtime(Network.from_layers([(np.ones((1, 1)), np.zeros(1))]))
 
 
 @functools.lru_cache(1)

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import psutil
 
-from bench.cli import THREAD_VARIABLES
 from bench.running.child import describe_exit
 from bench.running.messages import Report, Task
+from bench.startup import ONE_THREAD
 
 START = "import sys; sys.path = sys.argv[3:]; from bench.running.supervisor import main; main()"
 
@@ -37,7 +37,7 @@ class Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | dict.fromkeys(THREAD_VARIABLES, "1"),
+                env=os.environ | ONE_THREAD,
                 start_new_session=True,  # Ctrl-C reaches only the harness, which then hangs up.
             )
 

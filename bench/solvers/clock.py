@@ -1,15 +1,12 @@
-"""The time that one solve has used, and waiting for a solver without going deaf to Ctrl-C."""
+"""The time that one solve has used."""
 
 import math
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 from bench.solvers.protocol import Solution
 
 TRACE_SPACING = 1.05  # Each point is this much later than the last, so long solves stay small.
-POLL_SECONDS = 0.05
 LONGEST_SECONDS = 1e9  # Solvers take no infinite limit.
 
 
@@ -50,17 +47,3 @@ class Clock:
             solve_seconds=self.solve_seconds,
             trace=(*self.trace, (self.solve_seconds, math.inf)),  # Clipped to the final bound.
         )
-
-
-def run_interruptibly(solve: Callable[[], object], stop: Callable[[], object]) -> None:
-    """Call `solve`, which releases the GIL, in a thread: Python sees signals only in this one."""
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(solve)
-        try:
-            while not running.done():  # A signal that lands on another thread wakes no wait.
-                wait([running], timeout=POLL_SECONDS)
-            running.result()
-        finally:
-            while not running.done():  # A solver that has not yet started forgets a stop.
-                stop()
-                wait([running], timeout=POLL_SECONDS)

@@ -11,7 +11,8 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from bench.solvers.clock import Clock, run_interruptibly
+from bench.solvers.clock import Clock
+from bench.solvers.interrupts import run_interruptibly
 from bench.solvers.protocol import Request, Solution, Status
 from bench.solvers.settings import Settings, Value, bad_parameter, chosen_settings
 from encoders.files import write_milp

@@ -8,7 +8,8 @@ import highspy
 import numpy as np
 from highspy import HighsModelStatus
 
-from bench.solvers.clock import Clock, run_interruptibly
+from bench.solvers.clock import Clock
+from bench.solvers.interrupts import run_interruptibly
 from bench.solvers.protocol import Request, Solution, Status
 from bench.solvers.settings import ABSOLUTE_GAP, Settings, Value, bad_parameter, chosen_settings
 from encoders.highs_model import load_highs

@@ -7,7 +7,8 @@ import numpy as np
 import pyscipopt
 from pyscipopt import SCIP_EVENTTYPE, SCIP_PARAMSETTING, Model
 
-from bench.solvers.clock import Clock, run_interruptibly
+from bench.solvers.clock import Clock
+from bench.solvers.interrupts import run_interruptibly
 from bench.solvers.native_output import STDERR, redirected
 from bench.solvers.protocol import Request, Solution, Status
 from bench.solvers.settings import ABSOLUTE_GAP, Settings, Value, bad_parameter, chosen_settings

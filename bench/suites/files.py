@@ -67,14 +67,6 @@ def _external_data(path: Path) -> list[str]:
         return []  # The job that reads it reports the cause.
     if b"location" not in content:
         return []
-    import onnx
-    from google.protobuf.message import DecodeError
+    from networks.onnx.model_file import external_files  # Slow to import, and seldom needed.
 
-    try:
-        graph = onnx.load_model_from_string(content).graph
-    except DecodeError:
-        return []
-    tensors = [*graph.initializer, *(field.t for node in graph.node for field in node.attribute)]
-    entries = (entry for tensor in tensors for entry in tensor.external_data)
-    names = {Path(entry.value) for entry in entries if entry.key == "location"}
-    return sorted(str(name) for name in names if not name.is_absolute() and ".." not in name.parts)
+    return external_files(content)

@@ -33,7 +33,7 @@ class Clock:
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
         """Charge the block to `name`, except what is charged to other phases within it."""
-        self._enter(name)
+        self.enter(name)
         outer_total, start = sum(self.seconds.values()), time.monotonic()
         try:
             yield
@@ -41,7 +41,8 @@ class Clock:
             inner = sum(self.seconds.values()) - outer_total
             self.charge(name, max(0.0, time.monotonic() - start - inner))
 
-    def _enter(self, name: str) -> None:
+    def enter(self, name: str) -> None:
+        """Name the phase that a time-out is blamed on."""
         self.current = name
         if Clock.on_phase:
             Clock.on_phase(name)

@@ -44,7 +44,7 @@ class Evidence:
             phase = self.clock.current
             with self.clock.phase("replay"):
                 self.witness = self._replayer.repair(self.query, parameters) or self.witness
-            self.clock.current = phase
+            self.clock.enter(phase)
         return self.witness is not None
 
     def note_model(self, encoding: Encoding) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, Self
 
+from bench.startup import ONE_THREAD
 from bench.verify.attacker import Attacker
 from bench.verify.evidence import Evidence
 from bench.verify.options import Options
@@ -81,7 +82,7 @@ class Scheduler:
             if clock.seconds["attack"] < ATTACK_SHARE * (time.monotonic() - self.start):
                 if clock.remaining > 0 and self.attacker.strike(self.open_cases):
                     return evidence.violated("attack")
-                clock.current = progress.phase
+                clock.enter(progress.phase)
         if self.unsettled:
             tie = abs(evidence.best) <= evidence.query.clearance.max()
             why = "the least z found is within the proof margin of zero"
@@ -114,8 +115,7 @@ class Scheduler:
         if self.pool is None:
             from joblib.externals.loky import ProcessPoolExecutor
 
-            one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-            self.pool = ProcessPoolExecutor(self.options.jobs, timeout=10, env=one_thread)
+            self.pool = ProcessPoolExecutor(self.options.jobs, timeout=10, env=ONE_THREAD)
         while self.waiting and len(self.running) < self.options.jobs:
             case, task = self.waiting.popleft()
             if (
@@ -130,7 +130,7 @@ class Scheduler:
     def _absorb(self, case: Case, task: Task, progress: Progress) -> bool:
         """Whether the progress holds a witness."""
         evidence, tolerance = self.evidence, 0.0
-        self.clock.current = progress.phase
+        self.clock.enter(progress.phase)
         evidence.nodes += progress.visited
         if progress.solved:
             encoding, answer = progress.solved

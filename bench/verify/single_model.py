@@ -64,14 +64,14 @@ def decide(prepared: Prepared, options: Options) -> Outcome:
     evidence = Evidence(prepared.network, prepared.prop, prepared.query, clock)
     evidence.bound = prepared.bound
     if prepared.stopped_in:
-        clock.current = prepared.stopped_in
+        clock.enter(prepared.stopped_in)
         return evidence.timed_out()
     if prepared.overflow:
         return evidence.unsettled(prepared.overflow, "bounds")
     if prepared.encoding is None:
         return evidence.proved("bounds")
     evidence.note_model(prepared.encoding)
-    clock.current = "encoding"
+    clock.enter("encoding")
     try:
         return _solve(prepared, prepared.encoding, options, evidence)
     except OutOfTime:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from bench.solvers.protocol import Status
 from bench.verify.clock import Clock, OutOfTime
 from bench.verify.evidence import why_unsettled
 from bench.verify.options import Options
@@ -98,7 +99,7 @@ def _solve(task: Leaf | Model, options: Options, clock: Clock) -> Progress:
     if answer.stopped:
         bound = task.bound if isinstance(task, Leaf) else np.fmax(task.bound, answer.bound)
         progress.remaining.append(replace(task, bound=float(bound)))
-    elif answer.solution.status == "target" and isinstance(task, Model):
+    elif answer.solution.status == Status.TARGET and isinstance(task, Model):
         progress.remaining.append(replace(task, stop_at_violation=False))
     elif not answer.proved:
         progress.unsettled = why_unsettled(encoding, answer)

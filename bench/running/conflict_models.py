@@ -1,4 +1,4 @@
-"""Wrong verdicts and disagreements, with the models that a bug report needs."""
+"""The models behind wrong verdicts and disagreements, which a bug report needs."""
 
 import re
 from functools import partial
