@@ -1,6 +1,6 @@
 """Checks `robustness` and `harden` against their targets, through the command line.
 
-python benchmarks/robustness.py [WIDTHxDEPTH ...]    # the digits classifiers to harden
+python -m benchmarks.robustness [WIDTHxDEPTH ...]    # the digits classifiers to harden
 """
 
 import csv

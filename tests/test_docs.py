@@ -28,6 +28,13 @@ def test_quoted_tables_match_the_records(page):
     assert refreshed(text) == text, "run python -m benchmarks.published"
 
 
+def test_a_stale_figure_in_a_sentence_is_rewritten():
+    records = read_records(ROOT / "results" / "vnncomp")
+    violated = sum(r.instance.startswith("rl/") and r.verdict == "sat" for r in records)
+    sentence = "It finds <!-- vnncomp: verdicts | rl | sat -->{}<!-- end --> violations."
+    assert refreshed(sentence.format(violated + 1)) == sentence.format(violated)
+
+
 @pytest.mark.parametrize("run", PUBLISHED, ids=name)
 def test_published_runs_hold_no_wrong_verdict_or_disagreement(run):
     assert find_conflicts(read_records(run)) == []

@@ -1,13 +1,13 @@
-"""Why a wall stands where it does: growth, and what each tightening buys and costs."""
+"""Why a wall stands where it does: unstable ReLUs, model strength, and each tightening."""
 
 import numpy as np
 import pandas as pd
 
 from bench.analysis.run import Run
-from bench.analysis.walls import ORDINARY_PARAMETERS
 
-# Narrower networks measure fixed overheads, not growth.
-FITTED_WIDTHS = 3
+UNSTABLE_BANDS = {
+    "1 to 10": 10, "11 to 30": 30, "31 to 100": 100, "101 to 300": 300, "over 300": np.inf,
+}  # fmt: skip
 STEPS = (
     ("constant", "interval"),
     ("interval", "symbolic"),
@@ -24,35 +24,36 @@ STEP_MEASURES = {
 }
 
 
-def growth(run: Run) -> pd.DataFrame:
-    """Power laws of median time against parameters, over the last widths up to each wall."""
-    rows = []
-    for sweep in run.main_sweeps.values():
-        medians = sweep.groupby(["configuration", "depth", "width"]).charged_seconds.median()
-        seconds = medians.to_dict()
-        for wall in run.walls_of(sweep):
-            last = wall.reach.cleared + (not wall.reach.at_least)
-            sizes = list(zip(wall.sizes["width"], wall.sizes["network_parameters"], strict=True))
-            points = np.array(
-                [(size, seconds[wall.configuration, wall.depth, w]) for w, size in sizes[:last]]
-            )[-FITTED_WIDTHS:]
-            if len(points) < FITTED_WIDTHS or not (points > 0).all() or not np.ptp(points[:, 0]):
-                continue
-            exponent, intercept = np.polyfit(np.log(points[:, 0]), np.log(points[:, 1]), deg=1)
-            with np.errstate(over="ignore"):
-                extrapolated = np.exp(intercept + exponent * np.log(ORDINARY_PARAMETERS))
-            rows.append(
-                {
-                    "family": wall.family,
-                    "configuration": wall.configuration,
-                    "depth": wall.depth,
-                    "largest": points[-1, 0],
-                    "exponent": exponent,
-                    "censored": not wall.reach.at_least,
-                    "extrapolated": extrapolated,
-                }
-            )
-    return pd.DataFrame(rows)
+def decided_by_unstable(run: Run) -> pd.DataFrame:
+    """The `mean` decided and the `size`, by `method` and `band` of unstable ReLUs."""
+    jobs = solver_jobs(run)
+    band = pd.cut(jobs.unstable, [0, *UNSTABLE_BANDS.values()], labels=list(UNSTABLE_BANDS))
+    groups = jobs.decided.groupby([jobs.method, band.astype(str).rename("band")], sort=False)
+    return groups.agg(["mean", "size"])
+
+
+def solver_jobs(run: Run) -> pd.DataFrame:
+    """The jobs in which a solver got one model with unstable ReLUs."""
+    ran = run.ran
+    return ran[(ran.strategy == "milp") & (ran.unstable > 0) & (ran.solver_seconds > 0)]
+
+
+def model_strength(sweep: pd.DataFrame) -> pd.DataFrame:
+    """Median `big_m` and root `gap` by formulation and depth. Empty with fewer than two depths.
+
+    They are taken at the greatest width that has models for most formulations and depths.
+    """
+    jobs = sweep[sweep.strategy == "milp"]
+    coverage = jobs[jobs.big_m > 0].groupby(["width", "formulation"]).depth.nunique()
+    width = coverage.groupby("width").sum().iloc[::-1].idxmax() if len(coverage) else 0
+    models = jobs[jobs.width == width].drop_duplicates(["instance", "formulation"])
+    proved_by_bounds = models.decided & (models.phase == "bounds")
+    models = models.assign(gap=(-models.root_bound).clip(lower=0).mask(proved_by_bounds, 0))
+    groups = models.sort_values("depth", kind="stable").groupby(
+        ["formulation", "depth"], sort=False
+    )
+    medians = groups[["width", "big_m", "gap"]].median().reset_index()
+    return medians if medians.depth.nunique() > 1 else medians.iloc[:0]
 
 
 def tightening_steps(run: Run) -> pd.DataFrame:

@@ -54,9 +54,12 @@ def to_frame(records: Sequence[Record]) -> pd.DataFrame:
     jobs["configuration"] = [names[each] for each in configurations]
     jobs["method"] = [methods[each] for each in configurations]
     jobs["position"] = [positions[each] for each in configurations]
+    phases = [_phase_seconds(record) for record in records]
     for phase in PHASES:
-        jobs[f"{phase}_seconds"] = [float(r.phase_seconds.get(phase, 0)) for r in records]
-
+        jobs[f"{phase}_seconds"] = [float(each.get(phase, 0)) for each in phases]
+    # A killed job reports only the hash of its model, which another job may have described.
+    for name in ("unstable", "big_m"):
+        jobs[name] = jobs[name].fillna(jobs.milp_hash.map(jobs.groupby("milp_hash")[name].max()))
     jobs["wrong"] = [is_wrong(record) for record in records]
     jobs["decided"] = jobs.verdict.isin(DECIDED) & ~jobs.wrong
     jobs["charged_seconds"] = jobs.seconds.where(jobs.decided, jobs.timeout).mask(
@@ -64,3 +67,11 @@ def to_frame(records: Sequence[Record]) -> pd.DataFrame:
     )
     order = ["position", "instance", "seed", "permutation", "key"]
     return jobs.sort_values(order, ignore_index=True).drop(columns="position")
+
+
+def _phase_seconds(record: Record) -> dict[str, float]:
+    """A killed job cannot report its last phase, which gets the time that is left over."""
+    phases = record.phase_seconds
+    if record.verdict in DECIDED or record.phase is None or record.phase in phases:
+        return phases
+    return {**phases, record.phase: max(0.0, record.seconds - sum(phases.values()))}

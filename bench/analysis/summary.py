@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bench.analysis import tables
+from bench.analysis import tables, wall_tables
 from bench.analysis.run import Run
 from bench.analysis.terminal import print_table
 
@@ -13,6 +13,6 @@ def print_summary(folder: Path) -> None:
     if run.ran.empty:
         print("Every job was skipped.")
         return
-    for table in (tables.summary(run), tables.walls(run)):
+    for table in (tables.summary(run), wall_tables.walls(run)):
         if table.rows:
             print_table(table)

@@ -16,6 +16,7 @@ LATEX_ESCAPES = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "≥": r"$\geq$",
+        "±": r"$\pm$",
         # After a row's end, these would be read as its options.
         "[": "{[}",
         "*": "{*}",

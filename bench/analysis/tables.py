@@ -1,17 +1,14 @@
 """A run's named tables. One that the records do not support has no rows, and is left out."""
 
-from collections import defaultdict
-from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from bench.analysis import causes, comparison
+from bench.analysis import cause_tables, comparison, wall_tables
 from bench.analysis.labels import MISSING, count, counted, number, percent
 from bench.analysis.run import Run, limit_text
 from bench.analysis.table import Table
-from bench.analysis.walls import ORDINARY_PARAMETERS, Wall
 
 
 def markdown_tables(folder: str | PathLike[str]) -> dict[str, str]:
@@ -46,57 +43,6 @@ def summary(run: Run) -> Table:
     else:
         note += "There is no mean, since no instance ran under every configuration."
     return Table("Summary", note, ["Configuration", "Decided", "Mean (s)", *outcomes], rows)
-
-
-def walls(run: Run) -> Table:
-    depths = sorted({wall.depth for wall in run.walls})
-    sweeps = _sweep_names(run)
-    cells: dict[tuple[str, ...], dict[int, str]] = defaultdict(dict)
-    for wall in run.walls:
-        cells[*sweeps(wall), wall.configuration][wall.depth] = wall.text("relus")
-    rows = [[*key, *(row.get(d, MISSING) for d in depths)] for key, row in cells.items()]
-    names = [*sweeps(None), "Configuration"]
-    note = (
-        "ReLUs at the last width before the first at which fewer than half the instances that "
-        f"need a proof were decided within {limit_text(run.proofs)}. "
-        "≥: the sweep did not reach the wall. <: the narrowest network already failed."
-    )
-    header = [*names, *(f"Depth {depth}" for depth in depths)]
-    return Table("Walls, in ReLUs", note, header, rows, len(names))
-
-
-def walls_in_detail(run: Run) -> Table:
-    sweeps = _sweep_names(run)
-    rows = [
-        [
-            *sweeps(wall),
-            wall.configuration,
-            str(wall.depth),
-            wall.text_with_interval("width"),
-            wall.text_with_interval("relus"),
-            wall.text_with_interval("binaries"),
-            wall.text_with_interval("network_parameters"),
-            wall.text("width", wall.solver_alone),
-            percent(wall.bounds_share),
-        ]
-        for wall in run.walls
-    ]
-    names = [*sweeps(None), "Configuration"]
-    sizes = ["Depth", "Width", "ReLUs", "Binaries", "Parameters"]
-    note = (
-        "End to end, with 95% bootstrap intervals where resamples differ. For the solver alone, "
-        "a time-out counts only if the solver had half the limit or more. The last column is the "
-        "share of the jobs decided up to the wall that bounds settled without a solver."
-    )
-    header = [*names, *sizes, "Width, solver alone", "By bounds"]
-    return Table("Walls in detail", note, header, rows, len(names))
-
-
-def _sweep_names(run: Run) -> Callable[[Wall | None], list[str]]:
-    """The cells that name a wall's sweep, or their heading; none if the run has one sweep."""
-    if len({(wall.family, wall.radius_fraction) for wall in run.walls}) < 2:
-        return lambda _: []
-    return lambda wall: [f"{wall.family} at {wall.radius_fraction:g}" if wall else "Sweep"]
 
 
 def benchmarks(run: Run) -> Table:
@@ -155,48 +101,15 @@ def seed_noise(run: Run) -> Table:
     return Table("Seed noise", note, header, rows)
 
 
-def tightening(run: Run) -> Table:
-    rows = [
-        [step, count(row.pairs)]
-        + [
-            f"{number(row[f'{measure}_before'])} to {number(row[f'{measure}_after'])}"
-            for measure in causes.STEP_MEASURES
-        ]
-        for step, row in causes.tightening_steps(run).iterrows()
-    ]
-    note = "Means before and after, over the pairs of instance and solver run with both."
-    header = ["Step", "Pairs", *causes.STEP_MEASURES.values()]
-    return Table("What each tightening buys and costs", note, header, rows)
-
-
-def growth(run: Run) -> Table:
-    rows = [
-        [
-            row.family,
-            row.configuration,
-            str(row.depth),
-            count(row.largest),
-            f"{'≥ ' if row.censored else ''}{row.exponent:.1f}",
-            f"{row.extrapolated:.0e}",
-        ]
-        for row in causes.growth(run).itertuples()
-    ]
-    note = (
-        f"Median time as a power of the parameter count, over the last {causes.FITTED_WIDTHS} "
-        "widths. ≥: the widest timed out, so time grows faster. The last column is an "
-        f"extrapolation to {count(ORDINARY_PARAMETERS)} parameters, not a measurement."
-    )
-    header = ["Family", "Configuration", "Depth", "Fitted up to", "Exponent", "Extrapolated (s)"]
-    return Table("Growth", note, header, rows, names=2)
-
-
 TABLES = {
     "summary": summary,
-    "walls": walls,
-    "walls-detail": walls_in_detail,
+    "walls": wall_tables.walls,
+    "walls-detail": wall_tables.walls_in_detail,
     "benchmarks": benchmarks,
     "ratios": ratios,
     "seed-noise": seed_noise,
-    "tightening": tightening,
-    "growth": growth,
+    "unstable": cause_tables.unstable,
+    "relaxation": cause_tables.relaxation,
+    "tightening": cause_tables.tightening,
+    "growth": cause_tables.growth,
 }

@@ -5,15 +5,17 @@ from pathlib import Path
 
 import click
 
-from bench.commands.check import FOLDER, suite_option
+from bench.commands.options import (
+    FOLDER,
+    gate_suite_option,
+    jobs_option,
+)
 
 
 @click.command()
-@suite_option
+@gate_suite_option
 @click.option("--out", type=FOLDER, default="results/baseline", show_default=True)
-@click.option(
-    "--jobs", type=click.IntRange(1), help="Jobs at once.  [default: the cores available]"
-)
+@jobs_option
 def command(source: str, out: Path, jobs: int | None) -> None:
     """Run the regression suite, and make that run the baseline."""
     from bench.analysis.labels import printable

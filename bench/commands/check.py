@@ -5,13 +5,10 @@ from pathlib import Path
 
 import click
 
-FOLDER = click.Path(file_okay=False, path_type=Path)
-FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
-
-markdown_option = click.option("--markdown", type=FILE, help="Also write a job summary here.")
-junit_option = click.option("--junit", type=FILE, help="Also write JUnit XML here.")
-suite_option = click.option(
-    "--suite", "source", default="regression", show_default=True, metavar="NAME|FILE"
+from bench.commands.options import (
+    FOLDER,
+    junit_option,
+    markdown_option,
 )
 
 

@@ -4,16 +4,24 @@ from pathlib import Path
 
 import click
 
-from bench.commands.check import FOLDER, judge, junit_option, markdown_option, suite_option
-from bench.commands.run import LOCAL_RESULTS, axis
+from bench.commands.check import judge
+from bench.commands.options import (
+    FOLDER,
+    LOCAL_RESULTS,
+    SEED,
+    axis,
+    gate_suite_option,
+    junit_option,
+    markdown_option,
+)
 
 
 @click.command()
 @click.argument("baseline", metavar="BASELINE_ENV")
 @click.argument("candidate", metavar="CANDIDATE_ENV")
-@suite_option
+@gate_suite_option
 @axis("--solver", "solvers", str, "A solver or entrant")
-@axis("--seed", "seeds", click.IntRange(0, 2**31 - 1), "A solver seed")
+@axis("--seed", "seeds", SEED, "A solver seed")
 @click.option(
     "--out",
     type=FOLDER,

@@ -4,21 +4,17 @@ from pathlib import Path
 
 import click
 
-from bench import choices
-
-FILE = click.Path(dir_okay=False, path_type=Path)
+from bench.commands.options import (
+    FILE,
+    formulation_option,
+)
 
 
 @click.command()
 @click.argument("network", type=FILE)
 @click.argument("prop", metavar="PROPERTY", type=FILE)
 @click.option("--out", type=FILE, required=True, help="A .mps or .lp file.")
-@click.option(
-    "--formulation",
-    type=click.Choice(choices.FORMULATIONS),
-    default=choices.DEFAULT_FORMULATION,
-    show_default=True,
-)
+@formulation_option
 @click.option("--minimise", is_flag=True, help="Keep the disjuncts that bounds already close.")
 def command(network: Path, prop: Path, out: Path, formulation: str, minimise: bool) -> None:
     """Write the MILP of a network and a property as an MPS or LP file."""

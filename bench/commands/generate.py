@@ -5,6 +5,9 @@ from pathlib import Path
 
 import click
 
+from bench.commands.options import (
+    FOLDER,
+)
 from networks.families import FAMILIES, Spec, generate
 
 COUNT = click.IntRange(min=1)
@@ -12,7 +15,7 @@ COUNT = click.IntRange(min=1)
 
 @click.command(context_settings={"show_default": True})
 @click.argument("family", type=click.Choice(FAMILIES), default="digits")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True,
+@click.option("--out", type=FOLDER, required=True,
               help="A new or empty folder.")  # fmt: skip
 @click.option("--width", "widths", type=COUNT, multiple=True, default=[16],
               help="Neurons a hidden layer, or channels for conv. Repeatable.")  # fmt: skip

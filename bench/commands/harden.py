@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bench.robustness.arguments import RADIUS_DEFAULTS, shared_arguments
+from bench.commands.classifier_options import RADIUS_DEFAULTS, shared_arguments
+from bench.commands.options import (
+    FILE,
+    SEED,
+)
 from bench.verify.options import Options
 from networks.errors import InputError
 
@@ -22,13 +26,13 @@ ENDINGS = {
 
 @click.command(context_settings={"show_default": True})
 @click.option("--radius", type=float, help=f"[default: {RADIUS_DEFAULTS}]")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path),
+@click.option("--out", type=FILE,
               help="The new ONNX file.  [default: NETWORK-hardened.onnx, here]")  # fmt: skip
 @click.option("--rounds", type=click.IntRange(1), default=10, help="The most rounds of training.")
 @click.option("--budget", type=float, default=540.0, metavar="SECONDS", help="The most time.")
 @click.option("--held-out", type=click.FloatRange(0, 1, True, True), default=0.2,
               help="The share of a file's samples that is never trained on.")  # fmt: skip
-@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0,
+@click.option("--seed", type=SEED, default=0,
               help="Decides the split and the training.")  # fmt: skip
 @shared_arguments
 def command(

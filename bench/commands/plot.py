@@ -4,17 +4,15 @@ from pathlib import Path
 
 import click
 
-tree_argument = click.argument("folder", default="results", type=click.Path(path_type=Path))
-out_option = click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Write here, not beside each run's records.",
+from bench.commands.options import (
+    tree_argument,
+    tree_out_option,
 )
 
 
 @click.command()
 @tree_argument
-@out_option
+@tree_out_option
 def command(folder: Path, out: Path | None) -> None:
     """Draw the figures of each run in or under FOLDER (default: results)."""
     from bench.analysis.frame import runs_and_targets

@@ -4,12 +4,15 @@ from pathlib import Path
 
 import click
 
-from bench.commands.plot import out_option, tree_argument
+from bench.commands.options import (
+    tree_argument,
+    tree_out_option,
+)
 
 
 @click.command()
 @tree_argument
-@out_option
+@tree_out_option
 def command(folder: Path, out: Path | None) -> None:
     """Write report.html, tables.md, tables.tex and records.csv for each run under FOLDER."""
     from bench.analysis.frame import runs_and_targets

@@ -5,8 +5,11 @@ from typing import Any
 
 import click
 
-from bench.commands.run import LOCAL_RESULTS
-from bench.robustness.arguments import RADIUS_DEFAULTS, shared_arguments
+from bench.commands.classifier_options import RADIUS_DEFAULTS, shared_arguments
+from bench.commands.options import (
+    FOLDER,
+    LOCAL_RESULTS,
+)
 from bench.verify.options import Options
 from networks.errors import InputError
 
@@ -18,7 +21,7 @@ from networks.errors import InputError
 @click.option("--smallest", is_flag=True, help="Also find each sample's smallest deformation.")
 @click.option("--tolerance", type=click.FloatRange(1e-6, 1), default=0.01,
               help="The relative gap at which --smallest stops.")  # fmt: skip
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path),
+@click.option("--out", type=FOLDER,
               help="The run's folder, resumed if it exists.  "
                    "[default: results/local/robustness-NETWORK-DEFORMATION]")  # fmt: skip
 @click.option("--plots/--no-plots", default=True, help="Draw the curve and the counterexamples.")

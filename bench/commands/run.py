@@ -8,9 +8,15 @@ from typing import Any
 import click
 
 from bench import choices
+from bench.commands.options import (
+    FOLDER,
+    LOCAL_RESULTS,
+    SEED,
+    axis,
+    jobs_option,
+)
 from networks.errors import InputError
 
-LOCAL_RESULTS = Path("results/local")
 MEGABYTES = {"": 1, "m": 1, "g": 2**10, "t": 2**20}
 
 
@@ -23,11 +29,6 @@ def megabytes(context: click.Context, option: click.Parameter, text: str | None)
     return float(size[1]) * MEGABYTES[size[2] or ""]
 
 
-def axis(flag: str, name: str, kind: Any, what: str) -> Any:
-    text = f"{what}, in place of the suite's. Repeat it for several."
-    return click.option(flag, name, type=kind, multiple=True, help=text)
-
-
 @click.command()
 @click.option(
     "--suite",
@@ -38,14 +39,14 @@ def axis(flag: str, name: str, kind: Any, what: str) -> Any:
 )
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     help="The run's folder, resumed if it exists.  [default: results/local/SUITE]",
 )
 @axis("--solver", "solvers", str, "A solver or entrant")
 @axis("--formulation", "formulations", click.Choice(choices.FORMULATIONS), "A formulation")
 @axis("--strategy", "strategies", click.Choice(choices.STRATEGIES), "A strategy")
 @axis("--profile", "profiles", click.Choice(choices.PROFILES), "A profile of solver settings")
-@axis("--seed", "seeds", click.IntRange(0, 2**31 - 1), "A solver seed")
+@axis("--seed", "seeds", SEED, "A solver seed")
 @click.option("--timeout", type=float, metavar="SECONDS", help="A job's limit, for all instances.")
 @click.option(
     "--memory",
@@ -54,9 +55,7 @@ def axis(flag: str, name: str, kind: Any, what: str) -> Any:
     metavar="SIZE",
     help="A job's limit, such as 500M or 4G.  [default: an equal share of 80%]",
 )
-@click.option(
-    "--jobs", type=click.IntRange(1), help="Jobs at once.  [default: the cores available]"
-)
+@jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--retry", is_flag=True, help="Run again the jobs recorded as error or memout.")
 @click.option("--mix", is_flag=True, help="Keep records from other code, versions or machines.")

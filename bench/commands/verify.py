@@ -11,6 +11,11 @@ from typing import TYPE_CHECKING
 import click
 
 from bench import choices
+from bench.commands.options import (
+    FILE,
+    SEED,
+    formulation_option,
+)
 from bench.result_file import write_result
 from bench.startup import defer_unused_numpy
 
@@ -19,26 +24,24 @@ if TYPE_CHECKING:
 
 # How long a library call may run past the limit before the process gives up on it.
 GRACE_SECONDS = 0.5
-FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
 @click.argument("network", type=FILE)
 @click.argument("prop", metavar="PROPERTY", type=FILE)
 @click.option("--solver", default=choices.DEFAULT_SOLVER, show_default=True, help="See `solvers`.")
+@formulation_option
 @click.option(
-    "--formulation",
-    type=click.Choice(choices.FORMULATIONS),
-    default=choices.DEFAULT_FORMULATION,
+    "--strategy",
+    type=click.Choice(choices.STRATEGIES),
+    default="auto",
     show_default=True,
-)
-@click.option(
-    "--strategy", type=click.Choice(choices.STRATEGIES), default="auto", show_default=True
+    help="auto uses all that helps; milp gives the solver one model.",
 )
 @click.option("--profile", type=click.Choice(choices.PROFILES), help="The solver's settings.")
 @click.option("--timeout", default=300.0, show_default=True, help="Seconds, for all phases.")
 @click.option("--jobs", default=1, show_default=True, help="Processes for the auto strategy.")
-@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True)
+@click.option("--seed", type=SEED, default=0, show_default=True)
 @click.option("--minimise", is_flag=True, help="Find the least z with one MILP, not only its sign.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--result-file", type=FILE, help="Also write a VNN-COMP result file.")

@@ -19,7 +19,7 @@ from bench.plots.canvas import Plot
 MOST_CURVES_A_PANEL = 7
 MOST_STEPS = 120
 TRACED_INSTANCES = 3
-BEST: dict[str, Any] = {"color": "black", "linewidth": 0.8, "drawstyle": "steps-post"}
+BEST: dict[str, Any] = {"color": "#d4d4d4", "linewidth": 4, "drawstyle": "steps-post"}
 
 
 def cactus(run: Run) -> Iterator[Plot]:
@@ -50,7 +50,7 @@ def performance_profile(run: Run) -> Iterator[Plot]:
     factors = seconds.div(seconds.min(axis=1), axis=0)
     span = (1.0, max(10.0, 1.5 * factors.max(axis=None)))
     curves = {name: _cumulative(factors[name], span) for name in factors}
-    title = f"Performance profile, on the {len(factors):,} instances that were decided"
+    title = f"Performance profile, on the {len(factors):,} instances decided within {limit_text(run.ran)}"
     figure, grid, keys = _curve_panels(run, curves, title, "time / best time", "instances decided")
     canvas.log_axis(grid[0], "x", most_ticks=5)
     grid[0].set_yticks(np.linspace(0, len(factors), 5))
@@ -111,9 +111,8 @@ def bound_traces(run: Run) -> Iterator[Plot]:
     )
     ranked = interest.sort_values(list(interest.columns), ascending=False).index
     chosen = ranked[:TRACED_INSTANCES]
-    figure, grid = canvas.panels(
-        "Proven bound against solver time", 1, len(chosen), 2.6, sharex=False, sharey=False
-    )
+    title = f"Proven bound against solver time (limit {limit_text(jobs)})"
+    figure, grid = canvas.panels(title, 1, len(chosen), 2.6, sharex=False, sharey=False)
     solvers = marks.solver_marks(run)
     for axes, (instance, method) in zip(grid[0], chosen, strict=True):
         axes.set_title(f"{canvas.shorten(instance, 26)}\n{canvas.shorten(method, 26)}".strip())

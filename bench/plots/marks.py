@@ -17,14 +17,9 @@ SOLVERS = {
     "gurobi": ("#d55e00", "D"),
     "cplex": ("#cc79a7", "v"),
 }
-OTHERS = (
-    ("#882255", "<"),
-    ("#56b4e9", "d"),
-    ("#999933", ">"),
-    ("#332288", "P"),
-    ("#cc6677", "*"),
-    ("#663300", "X"),
-)
+OTHER_COLOURS = ("#882255", "#56b4e9", "#999933", "#332288", "#cc6677", "#663300")
+# Those easiest to tell apart in greyscale come first.
+MARKERS = "os^Dv*<PX"
 DASHES = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)), (0, (8, 3)))
 LIMIT: dict[str, Any] = {"color": "#555555", "linestyle": "--", "linewidth": 0.8}
 HOLLOW: dict[str, Any] = {"markerfacecolor": "white", "linestyle": "none"}
@@ -35,7 +30,9 @@ SHORTEST_SECONDS = 1e-3
 def solver_marks(run: Run) -> dict[str, dict[str, Any]]:
     """Keyword arguments of `plot` for each solver of the run."""
     solvers = run.configurations.solver.unique()
-    marks = SOLVERS | dict(zip(sorted(set(solvers) - set(SOLVERS)), cycle(OTHERS)))
+    taken = {SOLVERS[name][1] for name in solvers if name in SOLVERS}
+    spare = zip(cycle(OTHER_COLOURS), cycle(each for each in MARKERS if each not in taken))
+    marks = SOLVERS | dict(zip(sorted(set(solvers) - set(SOLVERS)), spare, strict=False))
     return {name: {"color": marks[name][0], "marker": marks[name][1]} for name in solvers}
 
 

@@ -4,31 +4,29 @@ from collections.abc import Iterator
 from itertools import cycle
 
 import numpy as np
-import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.patches import Patch
 
 from bench import choices
-from bench.analysis.causes import STEP_MEASURES, tightening_steps
+from bench.analysis.causes import STEP_MEASURES, model_strength, solver_jobs, tightening_steps
 from bench.analysis.labels import number
 from bench.analysis.run import Run, limit_text
 from bench.plots import canvas, marks
 from bench.plots.canvas import Plot
 
 MOST_POINTS = 250
-GREYS = ("#000000", "#737373", "#54278f", "#9e9ac8")
+GREYS = ("#000000", "#636363", "#54278f", "#807dba")
 FORMULATION_MARKS = {
-    name: {"color": colour, "marker": marker, "linestyle": dashes, "markersize": 7}
+    name: {"color": colour, "marker": marker, "linestyle": dashes, "markerfacecolor": "none"}
     for name, colour, marker, dashes in zip(
-        choices.FORMULATIONS, cycle(GREYS), cycle("x+1234"), cycle(marks.DASHES)
+        choices.FORMULATIONS, cycle(GREYS), cycle("xDv+<>p"), cycle(marks.DASHES)
     )
 }
 SIDES = {"before": "#bdbdbd", "after": "#54278f"}
 
 
 def time_against_unstable(run: Run) -> Iterator[Plot]:
-    ran = run.ran
-    jobs = ran[(ran.strategy == "milp") & (ran.unstable > 0) & (ran.solver_seconds > 0)]
+    jobs = solver_jobs(run)
     if jobs.unstable.nunique() < 3:
         return
     solvers = jobs.groupby("solver", sort=False)
@@ -55,8 +53,8 @@ def time_against_unstable(run: Run) -> Iterator[Plot]:
 
 def relaxation_against_depth(run: Run) -> Iterator[Plot]:
     for family, sweep in run.main_sweeps.items():
-        models = _models_at_one_width(sweep)
-        if models.depth.nunique() < 2:
+        models = model_strength(sweep)
+        if models.empty:
             continue
         measures = {"big_m": "largest big-M", "gap": "root gap: root bound's distance below 0"}
         measures = {name: text for name, text in measures.items() if models[name].gt(0).any()}
@@ -65,9 +63,8 @@ def relaxation_against_depth(run: Run) -> Iterator[Plot]:
         keys: dict[str, Artist] = {}
         for axes, (measure, label) in zip(grid[0], measures.items(), strict=True):
             for formulation, own in models.groupby("formulation", sort=False):
-                medians = own.groupby("depth")[measure].median().dropna()
                 style = FORMULATION_MARKS.get(str(formulation), {})
-                keys[str(formulation)] = axes.plot(medians.index, medians, **style)[0]
+                keys[str(formulation)] = axes.plot(own.depth, own[measure], **style)[0]
             # A gap of zero is a proof, and must stay in view.
             axes.set_yscale("symlog", linthresh=1, linscale=0.5)
             axes.set_ylim(-0.1, max(10, 2 * axes.get_ylim()[1]))
@@ -76,18 +73,6 @@ def relaxation_against_depth(run: Run) -> Iterator[Plot]:
         canvas.add_legend(figure, keys)
         caption = "Big-M, and the gap that the search must close to reach a proof, against depth."
         yield Plot(canvas.family_name("relaxation", family, len(run.main_sweeps)), caption, figure)
-
-
-def _models_at_one_width(sweep: pd.DataFrame) -> pd.DataFrame:
-    """A row a model, at the greatest width with models for most formulations and depths."""
-    jobs = sweep[sweep.strategy == "milp"]
-    coverage = jobs[jobs.big_m > 0].groupby(["width", "formulation"]).depth.nunique()
-    if coverage.empty:
-        return jobs.iloc[:0]
-    width = coverage.groupby("width").sum().iloc[::-1].idxmax()
-    models = jobs[jobs.width == width].drop_duplicates(["instance", "formulation"])
-    proved_by_bounds = models.decided & (models.phase == "bounds")
-    return models.assign(gap=(-models.root_bound).clip(lower=0).mask(proved_by_bounds, 0))
 
 
 def tightening(run: Run) -> Iterator[Plot]:

@@ -56,6 +56,7 @@ def _time_grid(run: Run, jobs: pd.DataFrame, x: str, fixed: list[str], title: st
     height = max(1.2, 3.0 / len(methods))
     figure, grid = canvas.panels(title, len(methods), len(groups), height)
     limit = jobs.timeout.max()
+    step = 10 ** (0.6 / height)  # About a marker's height.
     solvers = {s: mark for s, mark in marks.solver_marks(run).items() if s in set(jobs.solver)}
     for column, (values, group) in enumerate(groups):
         heading = ", ".join(f"{name} {v:g}" for name, v in zip(fixed, values, strict=True))
@@ -66,7 +67,7 @@ def _time_grid(run: Run, jobs: pd.DataFrame, x: str, fixed: list[str], title: st
         )
         for (method, solver), line in cells.groupby(["method", "solver"]):
             # Each solver has its own height above the limit, so that none hides another.
-            undecided_at = limit * 2.0 ** (1 + list(solvers).index(solver))
+            undecided_at = limit * step ** (1 + list(solvers).index(solver))
             _time_line(grid[methods.index(method), column], line, undecided_at, solvers[solver])
     for axes in grid.flat:
         axes.axhline(limit, **marks.LIMIT)
@@ -76,8 +77,8 @@ def _time_grid(run: Run, jobs: pd.DataFrame, x: str, fixed: list[str], title: st
     # Heights above the limit are not times, and get no ticks.
     bottom = grid[0, 0].get_ylim()[0]
     grid[0, 0].set_yticks([y for y in grid[0, 0].get_yticks() if bottom <= y <= limit])
-    grid[0, 0].set_ylim(top=limit * 2.0 ** (len(solvers) + 1))
-    _sweep_axis(grid[0, 0], x, np.sort(jobs[x].unique()), most_ticks=18 // len(groups))
+    grid[0, 0].set_ylim(top=limit * step ** (len(solvers) + 1))
+    _sweep_axis(grid[0, 0], x, np.sort(jobs[x].unique()), most_ticks=16 // len(groups))
     limit_key = {f"limit, {limit_text(jobs)}": marks.key(**marks.LIMIT)}
     canvas.add_legend(figure, marks.solver_keys(run, jobs) | marks.undecided_key() | limit_key)
     return figure
@@ -119,10 +120,15 @@ def by_instance(run: Run) -> Iterator[Plot]:
     for axes, (method, configurations) in zip(grid, methods, strict=True):
         axes.set_title(canvas.shorten(str(method), 24))
         for name, solver in configurations.solver.items():
-            for chosen, style in ((decided[name], {"ls": "none"}), (~decided[name], marks.HOLLOW)):
-                axes.plot(positions[chosen] + 1, seconds[name][chosen], **solvers[solver], **style)
+            # Each solver has its own height above the limit, so that none hides another.
+            raised = seconds[name] * 1.3 ** (1 + list(solvers).index(solver))
+            for heights, style in (
+                (seconds[name].where(decided[name]), {"linestyle": "none"}),
+                (raised.mask(decided[name]), marks.HOLLOW),
+            ):
+                axes.plot(positions + 1, heights, **solvers[solver], **style)
     canvas.log_axis(grid[0], "y")
     grid[0].xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     canvas.add_legend(figure, marks.solver_keys(run, run.ran) | marks.undecided_key())
-    caption = "Time on each instance, easiest first. Undecided ones are hollow, at their limit."
+    caption = "Time on each instance, easiest first. Undecided ones are hollow, above their limit."
     yield Plot("instances", caption, figure)

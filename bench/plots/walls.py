@@ -8,6 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.markers import CARETRIGHTBASE
 from matplotlib.patches import Patch
 
 from bench.analysis.labels import count
@@ -20,6 +21,7 @@ PARAMETERS: Unit = "network_parameters"
 SHARES = {"none decided": 0, "under half": 1e-6, "half or more": 0.4999, "all": 0.9999}
 SHARE_COLOURS = colormaps["Purples"]([0.18, 0.36, 0.6, 0.8])
 WALL_COLOUR = "black"
+FURTHER: dict = {"marker": CARETRIGHTBASE, "markersize": 7, "linestyle": "none"}
 
 
 def headlines(run: Run) -> Iterator[Plot]:
@@ -69,23 +71,31 @@ def _headline(run: Run, walls: dict[str, list[Wall]], title: str) -> Figure:
     keys = {
         "furthest wall (width x depth)": marks.key(color="black", marker="o", linestyle="none"),
         "95% interval": marks.key(color="black"),
-        "other depths": marks.key(color="black", marker="|", linestyle="none"),
-        "≥ wall not reached": marks.key(linestyle="none"),
     }
+    if any(len(found) > 1 for found in walls.values()):
+        keys["other depths"] = marks.key(color="black", marker="|", linestyle="none")
+    if any(_furthest(found).high.at_least for found in walls.values() if found):
+        keys["or further"] = marks.key(color="black", **FURTHER)
     canvas.add_legend(figure, dict(keys))
     return figure
+
+
+def _furthest(walls: list[Wall]) -> Wall:
+    return max(walls, key=lambda wall: wall.size(PARAMETERS))
 
 
 def _headline_row(axes: Axes, row: float, walls: list[Wall], left: float, mark: dict) -> None:
     label = "no width cleared"
     if walls:
-        best = max(walls, key=lambda wall: wall.size(PARAMETERS))
+        best = _furthest(walls)
         size, colour = best.size(PARAMETERS), mark["color"]
         ends = [max(best.size(PARAMETERS, end), left) for end in (best.low, best.high)]
         others = [wall.size(PARAMETERS) for wall in walls if wall is not best]
         axes.barh(row, size - left, left=left, height=0.7, color=colour, alpha=0.25)
         axes.plot(others, [row] * len(others), "|", color=colour, markersize=8)
         axes.plot(ends, [row, row], color=colour)
+        if best.high.at_least:
+            axes.plot(ends[1], row, color=colour, **FURTHER)
         axes.plot(size, row, **mark, markersize=6.5)
         label = f"{best.text(PARAMETERS)} ({count(best.size('width'))} x {best.depth})"
     axes.annotate(label, (1.02, row), xycoords=("axes fraction", "data"), va="center")

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bench.analysis import causes, comparison
+from bench.analysis import comparison
 from bench.analysis.frame import PHASES
+from bench.analysis.growth import growth_fits
 from bench.analysis.labels import count, counted, number, percent
 from bench.analysis.run import Run, limit_text
 from bench.analysis.walls import ORDINARY_PARAMETERS, Wall
@@ -65,12 +66,10 @@ def _parameters(wall: Wall) -> float:
 
 
 def _growth(run: Run) -> Iterator[str]:
-    fits = causes.growth(run)
-    if len(fits):
+    if exponents := [fit.exponent for fit in growth_fits(run)]:
         yield (
             f"At the widest networks measured, time grows as the parameter count to the power "
-            f"{fits.exponent.median():.1f} (the median of {counted(len(fits), 'fit')})."
-            + (" Time-outs make that an underestimate." if fits.censored.any() else "")
+            f"{np.median(exponents):.1f} (the median of {counted(len(exponents), 'fit')})."
         )
 
 

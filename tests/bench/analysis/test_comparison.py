@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.stats import gmean
 
-from bench.analysis import causes, comparison
+from bench.analysis import comparison
 from bench.analysis.run import Run
-from tests.bench.analysis.synthetic import record, rung
+from tests.bench.analysis.synthetic import record
 
 
 def test_timeouts_count_as_the_limit_and_skipped_jobs_not_at_all():
@@ -43,15 +43,3 @@ def test_seed_noise_is_told_from_a_real_difference(slowness, least, most):
         for seed in range(3)
     ]
     assert least <= comparison.seed_noise(Run(records)).noise_share["lp"] <= most
-
-
-def test_growth_recovers_a_power_law():
-    records = [rung(w, 0, "unsat", (w / 100) ** 2, network_parameters=w) for w in (4, 8, 16, 32)]
-    fit = causes.growth(Run(records)).iloc[0]
-    assert (fit.exponent, fit.extrapolated) == pytest.approx((2, 1e10))
-
-
-def test_tightening_compares_the_same_jobs():
-    records = [record("a", formulation="constant", binaries=8), record("a", binaries=3)]
-    step = causes.tightening_steps(Run([*records, record("b", binaries=90)])).loc["constant to lp"]
-    assert (step.pairs, step.binaries_before, step.binaries_after) == (1, 8, 3)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bench.robustness.arguments import KINDS
+from bench.commands.classifier_options import KINDS
 from bench.robustness.classifier import Classifier, image_layout
 from bench.verify.options import Options
 from bench.verify.strategies import verify

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import reduce, wraps
-from pathlib import Path
 from typing import Any
 
 import click
 
 from bench import choices
+from bench.commands.options import (
+    FILE,
+)
 from bench.verify.options import Options
 
 KINDS = (
@@ -18,7 +20,7 @@ RADIUS_DEFAULTS = "linf 5% of the range, l1 the range, patch and pixels 1, other
 
 
 SHARED = (
-    click.argument("network", type=click.Path(dir_okay=False, path_type=Path)),
+    click.argument("network", type=FILE),
     click.argument("data", default="digits"),
     click.option("--deformation", "kind", type=click.Choice(KINDS), default="linf",
                  help="How a sample may change."),
