@@ -33,7 +33,8 @@ def relaxation(run: Run) -> Table:
         for formulation, own in causes.model_strength(sweep).groupby("formulation", sort=False):
             columns = (own.depth, own.big_m, own.gap)
             cells = (" / ".join(map(number, column)) for column in columns)
-            rows.append([f"{family}, width {own.width.max():g}", str(formulation), *cells])
+            networks = f"{run.sweep_name(family)}, width {own.width.max():g}"
+            rows.append([networks, str(formulation), *cells])
     note = "Medians at each depth. The gap is how far the LP relaxation's minimum lies below zero."
     header = ["Networks", "Formulation", "Depths", "Largest big-M", "Root gap"]
     return Table("Model strength against depth", note, header, rows, names=2)
@@ -56,7 +57,7 @@ def tightening(run: Run) -> Table:
 def growth(run: Run) -> Table:
     rows = [
         [
-            fit.family,
+            fit.sweep,
             fit.configuration,
             str(fit.depth),
             count(fit.largest),
@@ -71,5 +72,5 @@ def growth(run: Run) -> Table:
         "a 95% interval. An undecided job counts as needing more than the limit. The last column "
         f"is an extrapolation to {count(ORDINARY_PARAMETERS)} parameters, not a measurement."
     )
-    header = ["Family", "Configuration", "Depth", "Fitted up to", "Undecided", "Exponent"]
+    header = ["Sweep", "Configuration", "Depth", "Fitted up to", "Undecided", "Exponent"]
     return Table("Growth", note, [*header, "Extrapolated (s)"], rows, names=2)

@@ -19,7 +19,7 @@ LEAST_SCATTER = 0.01  # Of log time. Without it, an exact line would have no bes
 class Growth:
     """Median time is `extrapolated * (parameters / ORDINARY_PARAMETERS) ** exponent`."""
 
-    family: str
+    sweep: str
     configuration: str
     depth: int
     largest: float
@@ -33,6 +33,7 @@ class Growth:
 def growth_fits(run: Run) -> Iterator[Growth]:
     """One fit for each configuration and depth, over the widest networks that it ran."""
     for family, sweep in run.main_sweeps.items():
+        sweep_name = run.sweep_name(family)
         usable = sweep[(sweep.network_parameters > 0) & (sweep.charged_seconds > 0)]
         for depth, at_depth in usable.groupby("depth"):
             for name, own in at_depth.groupby("configuration", sort=False):
@@ -41,7 +42,7 @@ def growth_fits(run: Run) -> Iterator[Growth]:
                     continue
                 if jobs.network_parameters[jobs.decided].nunique() > 1:
                     counts = jobs.network_parameters.max(), len(jobs), int((~jobs.decided).sum())
-                    yield Growth(family, str(name), int(depth), *counts, *_power_law(jobs))
+                    yield Growth(sweep_name, str(name), int(depth), *counts, *_power_law(jobs))
 
 
 def _power_law(jobs: pd.DataFrame) -> tuple[float, float, float]:

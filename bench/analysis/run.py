@@ -46,6 +46,12 @@ class Run:
             for family, jobs in ran.groupby("family")
         }
 
+    def sweep_name(self, family: str) -> str:
+        """The name of a main sweep. It gives the radius fraction where the run has others."""
+        if self.proofs.radius_fraction[self.proofs.family == family].nunique() == 1:
+            return family
+        return f"{family}, radius fraction {self.main_sweeps[family].radius_fraction.iloc[0]:g}"
+
     def walls_of(self, sweep: pd.DataFrame) -> list[Wall]:
         key = (sweep.family.iloc[0], sweep.radius_fraction.iloc[0])
         return [wall for wall in self.walls if (wall.family, wall.radius_fraction) == key]

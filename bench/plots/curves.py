@@ -50,7 +50,8 @@ def performance_profile(run: Run) -> Iterator[Plot]:
     factors = seconds.div(seconds.min(axis=1), axis=0)
     span = (1.0, max(10.0, 1.5 * factors.max(axis=None)))
     curves = {name: _cumulative(factors[name], span) for name in factors}
-    title = f"Performance profile, on the {len(factors):,} instances decided within {limit_text(run.ran)}"
+    limit = limit_text(run.ran)
+    title = f"Performance profile, on the {len(factors):,} instances decided within {limit}"
     figure, grid, keys = _curve_panels(run, curves, title, "time / best time", "instances decided")
     canvas.log_axis(grid[0], "x", most_ticks=5)
     grid[0].set_yticks(np.linspace(0, len(factors), 5))

@@ -58,7 +58,8 @@ def relaxation_against_depth(run: Run) -> Iterator[Plot]:
             continue
         measures = {"big_m": "largest big-M", "gap": "root gap: root bound's distance below 0"}
         measures = {name: text for name, text in measures.items() if models[name].gt(0).any()}
-        title = f"Model strength against depth, medians at width {models.width.max():g} ({family})"
+        width, name = models.width.max(), run.sweep_name(family)
+        title = f"Model strength against depth, medians at width {width:g} ({name})"
         figure, grid = canvas.panels(title, 1, len(measures), 2.8, sharey=False)
         keys: dict[str, Artist] = {}
         for axes, (measure, label) in zip(grid[0], measures.items(), strict=True):

@@ -30,7 +30,7 @@ def against_size(run: Run) -> Iterator[Plot]:
         for x, fixed in (("width", "depth"), ("depth", "width")):
             jobs = sweep[sweep.groupby(fixed)[x].transform("nunique") > 1]
             if len(jobs):
-                title = f"Median time to a proof against {x} ({family})"
+                title = f"Median time to a proof against {x} ({run.sweep_name(family)})"
                 figure = _time_grid(run, jobs, x, [fixed], title)
                 name = canvas.family_name(f"time-{x}", family, len(run.main_sweeps))
                 yield Plot(name, f"Time against {x}. {MEDIANS}", figure)

@@ -31,7 +31,7 @@ def headlines(run: Run) -> Iterator[Plot]:
             if wall.size(PARAMETERS) > 0:
                 walls[wall.configuration].append(wall)
         if any(walls.values()):
-            title = f"Where proofs stop, given {limit_text(sweep)} each ({family})"
+            title = f"Where proofs stop, given {limit_text(sweep)} each ({run.sweep_name(family)})"
             yield Plot(
                 canvas.family_name("walls", family, len(run.main_sweeps)),
                 "Each configuration's furthest wall over the depths, in parameters, against the "
@@ -106,7 +106,9 @@ def wall_maps(run: Run) -> Iterator[Plot]:
         walls = run.walls_of(sweep)
         widths = sorted({width for wall in walls for width in wall.sizes["width"]})
         depths = sorted({wall.depth for wall in walls})
-        title = f"Instances proved within {limit_text(sweep)}, and the wall ({family})"
+        title = (
+            f"Instances proved within {limit_text(sweep)}, and the wall ({run.sweep_name(family)})"
+        )
         figure, places = _map_panels(run, sweep, title, len(depths))
         shares = sweep.groupby(["configuration", "depth", "width"]).decided.mean()
         for name, axes in places.items():

@@ -54,7 +54,8 @@ def _walls(run: Run) -> Iterator[str]:
         ties = len({w.configuration for w in cleared if _parameters(w) == _parameters(best)}) - 1
         others = f" and {counted(ties, 'other')}" if ties else ""
         yield (
-            f"On {family}, the furthest wall is at {best.text('network_parameters')} parameters "
+            f"On {run.sweep_name(family)}, the furthest wall is at "
+            f"{best.text('network_parameters')} parameters "
             f"(width {count(best.size('width'))}, depth {best.depth}), by {best.configuration}"
             f"{others}. An ordinary network has "
             f"{number(ORDINARY_PARAMETERS / _parameters(best))} times as many."

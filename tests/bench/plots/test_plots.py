@@ -21,6 +21,8 @@ def test_a_sweep_gets_every_figure_and_no_label_is_cut_or_overlaps():
         for plot in plots(Run(records)):
             names.add(render(plot, ["png"]).name)
             figure = plot.figure
+            if plot.name in ("walls", "wall-map", "time-width", "relaxation"):
+                assert "radius fraction 0.9" in figure.get_suptitle()
             texts = [*figure.texts, *figure.legends]
             for axes in figure.axes:
                 texts += [*axes.texts, axes.title, axes.xaxis.label, axes.yaxis.label]
