@@ -28,7 +28,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="relubench")
+@click.version_option(package_name="relubench", prog_name="relubench")
 def cli() -> None:
     """Verify neural networks by MILP, and measure where that stops scaling."""
 
