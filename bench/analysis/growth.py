@@ -79,7 +79,7 @@ def censored_line(x: np.ndarray, y: np.ndarray, exact: np.ndarray) -> tuple[floa
     point = minimize(
         lambda point: terms(point)[:2],
         np.array([y.mean(), 0, 1]),
-        method="trust-exact",
+        method="trust-ncg",
         jac=True,
         hess=lambda point: terms(point)[2],
     ).x

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bench.analysis.labels import printable
 
+ROWS_A_FLOAT = 36
 MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~$&]|<(?! )")
 LATEX_ESCAPES = str.maketrans(
     {
@@ -40,23 +41,33 @@ class Table:
         return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
     def latex(self) -> str:
-        """Needs the booktabs package."""
+        """Floats that each fit a page. They need the booktabs and graphicx packages."""
+        return "\n".join(
+            self._float(
+                f"{self.title}, continued." if start else f"{self.title}. {self.note}",
+                self.rows[start : start + ROWS_A_FLOAT],
+            )
+            for start in range(0, len(self.rows), ROWS_A_FLOAT)
+        )
+
+    def _float(self, caption: str, cells: list[list[str]]) -> str:
         alignment = "l" * self.names + "r" * (len(self.header) - self.names)
         header, *rows = (
-            " & ".join(map(_latex_text, row)) + r" \\" for row in (self.header, *self.rows)
+            " & ".join(map(_latex_text, row)) + r" \\" for row in (self.header, *cells)
         )
         return "\n".join(
             [
                 r"\begin{table}",
                 r"\centering\small",
-                rf"\caption{{{_latex_text(f'{self.title}. {self.note}')}}}",
+                rf"\caption{{{_latex_text(caption)}}}",
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{{alignment}}}",
                 r"\toprule",
                 header,
                 r"\midrule",
                 *rows,
                 r"\bottomrule",
-                r"\end{tabular}",
+                r"\end{tabular}}",
                 r"\end{table}",
             ]
         )

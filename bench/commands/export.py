@@ -17,7 +17,7 @@ from bench.commands.options import (
 @formulation_option
 @click.option("--minimise", is_flag=True, help="Keep the disjuncts that bounds already close.")
 def command(network: Path, prop: Path, out: Path, formulation: str, minimise: bool) -> None:
-    """Write the MILP of a network and a property as an MPS or LP file."""
+    """Write an instance's MILP as an MPS or LP file."""
     from encoders.encode import encode
     from encoders.files import write_milp
     from networks.onnx import read_onnx

@@ -46,7 +46,7 @@ def command(
     count: int | None,
     **reading: Any,
 ) -> None:
-    """Retrain a classifier on its counterexamples until the samples are proved safe.
+    """Retrain a classifier until its samples are proved safe.
 
     NETWORK is an ONNX file. DATA is a .npz or CSV file, or `digits` for the bundled ones.
     """

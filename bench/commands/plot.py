@@ -14,7 +14,10 @@ from bench.commands.options import (
 @tree_argument
 @tree_out_option
 def command(folder: Path, out: Path | None) -> None:
-    """Draw the figures of each run in or under FOLDER (default: results)."""
+    """Draw figures from records.
+
+    FOLDER is a run or a tree of runs, and defaults to results.
+    """
     from bench.analysis.frame import runs_and_targets
     from bench.plots import draw_plots
 

@@ -29,7 +29,12 @@ GRACE_SECONDS = 0.5
 @click.command()
 @click.argument("network", type=FILE)
 @click.argument("prop", metavar="PROPERTY", type=FILE)
-@click.option("--solver", default=choices.DEFAULT_SOLVER, show_default=True, help="See `solvers`.")
+@click.option(
+    "--solver",
+    default=choices.DEFAULT_SOLVER,
+    show_default=True,
+    help="As `relubench solvers` lists.",
+)
 @formulation_option
 @click.option(
     "--strategy",
@@ -41,14 +46,18 @@ GRACE_SECONDS = 0.5
 @click.option("--profile", type=click.Choice(choices.PROFILES), help="The solver's settings.")
 @click.option("--timeout", default=300.0, show_default=True, help="Seconds, for all phases.")
 @click.option("--jobs", default=1, show_default=True, help="Processes for the auto strategy.")
-@click.option("--seed", type=SEED, default=0, show_default=True)
+@click.option("--seed", type=SEED, default=0, show_default=True, help="For the attack and solver.")
 @click.option("--minimise", is_flag=True, help="Find the least z with one MILP, not only its sign.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--result-file", type=FILE, help="Also write a VNN-COMP result file.")
 def command(
     network: Path, prop: Path, as_json: bool, result_file: Path | None, **chosen: object
 ) -> None:
-    """Prove a VNN-LIB property of an ONNX network, or find a counterexample."""
+    """Prove a property, or find a counterexample.
+
+    NETWORK is an ONNX file, and PROPERTY a VNN-LIB file. The first line printed is the verdict:
+    unsat (it holds), sat (it is violated), timeout or unknown.
+    """
     start = time.monotonic()
     if result_file:
         write_result(result_file, "error")  # Stands if the input is bad, and replaces a stale one.

@@ -76,7 +76,8 @@ def _time_grid(run: Run, jobs: pd.DataFrame, x: str, fixed: list[str], title: st
     canvas.log_axis(grid[0, 0], "y", most_ticks=7)
     # Heights above the limit are not times, and get no ticks.
     bottom = grid[0, 0].get_ylim()[0]
-    grid[0, 0].set_yticks([y for y in grid[0, 0].get_yticks() if bottom <= y <= limit])
+    ticks = [y for y in grid[0, 0].get_yticks() if bottom <= y <= limit]
+    grid[0, 0].set_yticks(ticks if len(ticks) > 1 else sorted({*ticks, limit}))
     grid[0, 0].set_ylim(top=limit * step ** (len(solvers) + 1))
     _sweep_axis(grid[0, 0], x, np.sort(jobs[x].unique()), most_ticks=16 // len(groups))
     limit_key = {f"limit, {limit_text(jobs)}": marks.key(**marks.LIMIT)}

@@ -75,7 +75,8 @@ def _growth(run: Run) -> Iterator[str]:
 
 
 def _deciders(run: Run) -> Iterator[str]:
-    shares = run.ran.phase[run.ran.decided].value_counts(normalize=True)
+    ours = run.ran[run.ran.strategy != "external"]
+    shares = ours.phase[ours.decided].value_counts(normalize=True)
     if len(shares):
         parts = ", ".join(f"{phase} {percent(share)}" for phase, share in shares.items())
         yield f"Decided jobs, by what decided them: {parts}."

@@ -49,3 +49,8 @@ def test_names_stay_text_in_markdown_and_latex():
     assert f"<td>{escape(name)}</td>" in page
     latex = Table("", "", ["x"], [[r"\bf{a}_5% & $"]]).latex()
     assert r"\textbackslash{}bf\{a\}\_5\% \& \$ \\" in latex
+
+
+def test_a_long_latex_table_is_split_and_keeps_every_row():
+    floats = Table("T", "", ["n"], [[f"row{n}"] for n in range(80)]).latex().split(r"\end{table}")
+    assert [part.count("row") for part in floats] == [36, 36, 8, 0]
