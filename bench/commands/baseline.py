@@ -5,11 +5,7 @@ from pathlib import Path
 
 import click
 
-from bench.commands.options import (
-    FOLDER,
-    gate_suite_option,
-    jobs_option,
-)
+from bench.commands.options import FOLDER, gate_suite_option, jobs_option
 
 
 @click.command()

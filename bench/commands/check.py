@@ -5,11 +5,7 @@ from pathlib import Path
 
 import click
 
-from bench.commands.options import (
-    FOLDER,
-    junit_option,
-    markdown_option,
-)
+from bench.commands.options import FOLDER, junit_option, markdown_option
 
 
 @click.command()

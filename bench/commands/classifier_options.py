@@ -7,9 +7,7 @@ from typing import Any
 import click
 
 from bench import choices
-from bench.commands.options import (
-    FILE,
-)
+from bench.commands.options import FILE
 from bench.verify.options import Options
 
 KINDS = (

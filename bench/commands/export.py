@@ -4,10 +4,7 @@ from pathlib import Path
 
 import click
 
-from bench.commands.options import (
-    FILE,
-    formulation_option,
-)
+from bench.commands.options import FILE, formulation_option
 
 
 @click.command()

@@ -5,9 +5,7 @@ from pathlib import Path
 
 import click
 
-from bench.commands.options import (
-    FOLDER,
-)
+from bench.commands.options import FOLDER
 from networks.families import FAMILIES, Spec, generate
 
 COUNT = click.IntRange(min=1)

@@ -7,10 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from bench.commands.classifier_options import RADIUS_DEFAULTS, shared_arguments
-from bench.commands.options import (
-    FILE,
-    SEED,
-)
+from bench.commands.options import FILE, SEED
 from bench.verify.options import Options
 from networks.errors import InputError
 

@@ -4,10 +4,7 @@ from pathlib import Path
 
 import click
 
-from bench.commands.options import (
-    tree_argument,
-    tree_out_option,
-)
+from bench.commands.options import tree_argument, tree_out_option
 
 
 @click.command()

@@ -6,10 +6,7 @@ from typing import Any
 import click
 
 from bench.commands.classifier_options import RADIUS_DEFAULTS, shared_arguments
-from bench.commands.options import (
-    FOLDER,
-    LOCAL_RESULTS,
-)
+from bench.commands.options import FOLDER, LOCAL_RESULTS
 from bench.verify.options import Options
 from networks.errors import InputError
 

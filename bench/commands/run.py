@@ -8,13 +8,7 @@ from typing import Any
 import click
 
 from bench import choices
-from bench.commands.options import (
-    FOLDER,
-    LOCAL_RESULTS,
-    SEED,
-    axis,
-    jobs_option,
-)
+from bench.commands.options import FOLDER, LOCAL_RESULTS, SEED, axis, jobs_option
 from networks.errors import InputError
 
 MEGABYTES = {"": 1, "m": 1, "g": 2**10, "t": 2**20}

@@ -11,11 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from bench import choices
-from bench.commands.options import (
-    FILE,
-    SEED,
-    formulation_option,
-)
+from bench.commands.options import FILE, SEED, formulation_option
 from bench.result_file import write_result
 from bench.startup import defer_unused_numpy
 
