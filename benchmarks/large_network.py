@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 
 import relubench
-from networks.onnx import write_onnx
 
 SIZES = (784, 2048, 2048, 2048, 10)
 SECONDS, GIGABYTES = 30, 4
@@ -27,7 +26,9 @@ def main() -> bool:
     ]
     image = random.random(SIZES[0])
     with tempfile.TemporaryDirectory() as folder:
-        write_onnx(relubench.Network.from_layers(layers), path := Path(folder, "large.onnx"))
+        relubench.write_onnx(
+            relubench.Network.from_layers(layers), path := Path(folder, "large.onnx")
+        )
         start = time.monotonic()
         network = relubench.read_onnx(path)
     loading = time.monotonic() - start

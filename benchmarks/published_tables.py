@@ -50,8 +50,7 @@ def decided_by_entrant(run: Run) -> Table:
 
 def speed_ups(run: Run) -> Table:
     """Plain geometric means, on the instances that both sides ran and at least one decided."""
-    seconds = run.ran.pivot(index="instance", columns="solver", values="charged_seconds")
-    decided = run.ran.pivot(index="instance", columns="solver", values="decided").eq(True)
+    seconds, decided = run.seconds, run.decided_seconds.notna()
     rows = []
     for ours, theirs in (pair for pair in PAIRS if pair[0] in seconds):
         ratios = (seconds[theirs].min(axis=1) / seconds[ours]).dropna()

@@ -11,10 +11,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
 import relubench
 from bench.peers.omlt_highs import build_model
+from tests.bench.running.example import write_example
 
 IMPORTS = "import click, numpy, onnx, onnxruntime, scipy.sparse"
 MOST_START_UP, LEAST_BUILDING_SPEED_UP = 1.3, 50
@@ -35,13 +34,9 @@ def process_seconds(*arguments: object) -> float:
 
 
 def start_up() -> bool:
-    layers = [(np.array([[1, 1], [1, -1]]), np.zeros(2)), (-np.ones((1, 2)), np.zeros(1))]
-    box = relubench.InputSet(np.full(2, -2), np.full(2, 2))
-    prop = relubench.Property(box, relubench.at_most(-5, outputs={0: 1}), 1)
     with tempfile.TemporaryDirectory() as folder:
-        files = Path(folder, "net.onnx"), Path(folder, "prop.vnnlib")
-        relubench.write_onnx(relubench.Network.from_layers(layers), files[0])
-        relubench.write_vnnlib(prop, files[1])
+        write_example(Path(folder))
+        files = Path(folder, "net.onnx"), Path(folder, "safe.vnnlib")
         ours = process_seconds("-m", "bench", "verify", *files)
         marabou = process_seconds("-m", "bench.peers.marabou", *files, Path(folder, "result"), 10)
     imports = process_seconds("-c", IMPORTS)

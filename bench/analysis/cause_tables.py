@@ -1,7 +1,7 @@
 """The tables that explain a wall."""
 
 from bench.analysis import causes
-from bench.analysis.growth import FITTED_WIDTHS, growth_fits
+from bench.analysis.growth import FITTED_WIDTHS
 from bench.analysis.labels import MISSING, count, number, percent
 from bench.analysis.run import Run, limit_text
 from bench.analysis.table import Table
@@ -65,7 +65,7 @@ def growth(run: Run) -> Table:
             f"{fit.exponent:.1f} ± {NORMAL_95 * fit.error:.1f}",
             f"{fit.extrapolated:.0e}",
         ]
-        for fit in growth_fits(run)
+        for fit in run.growth
     ]
     note = (
         f"Time as a power of the parameter count, over the last {FITTED_WIDTHS} widths run, with "

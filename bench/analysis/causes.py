@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from bench.analysis.frame import decided_by_bounds
 from bench.analysis.run import Run
 
 UNSTABLE_BANDS = {
@@ -47,8 +48,9 @@ def model_strength(sweep: pd.DataFrame) -> pd.DataFrame:
     coverage = jobs[jobs.big_m > 0].groupby(["width", "formulation"]).depth.nunique()
     width = coverage.groupby("width").sum().iloc[::-1].idxmax() if len(coverage) else 0
     models = jobs[jobs.width == width].drop_duplicates(["instance", "formulation"])
-    proved_by_bounds = models.decided & (models.phase == "bounds")
-    models = models.assign(gap=(-models.root_bound).clip(lower=0).mask(proved_by_bounds, 0))
+    models = models.assign(
+        gap=(-models.root_bound).clip(lower=0).mask(decided_by_bounds(models), 0)
+    )
     groups = models.sort_values("depth", kind="stable").groupby(
         ["formulation", "depth"], sort=False
     )
@@ -61,7 +63,7 @@ def tightening_steps(run: Run) -> pd.DataFrame:
     jobs = run.ran[run.ran.strategy == "milp"]
     measures = pd.DataFrame(
         {
-            "binaries": jobs.binaries.mask(jobs.decided & (jobs.phase == "bounds"), 0),
+            "binaries": jobs.binaries.mask(decided_by_bounds(jobs), 0),
             "preparing": jobs.bounds_seconds + jobs.encoding_seconds,
             "solving": jobs.loading_seconds + jobs.solver_seconds,
             "decided": 100.0 * jobs.decided,

@@ -69,6 +69,10 @@ def to_frame(records: Sequence[Record]) -> pd.DataFrame:
     return jobs.sort_values(order, ignore_index=True).drop(columns="position")
 
 
+def decided_by_bounds(jobs: pd.DataFrame) -> pd.Series:
+    return jobs.decided & (jobs.phase == "bounds")
+
+
 def _phase_seconds(record: Record) -> dict[str, float]:
     """A killed job cannot report its last phase, which gets the time that is left over."""
     phases = record.phase_seconds

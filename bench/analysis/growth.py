@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bench.analysis.run import Run
 from bench.analysis.walls import ORDINARY_PARAMETERS
 
 # Narrower networks measure fixed overheads, not growth.
@@ -30,19 +29,16 @@ class Growth:
     extrapolated: float
 
 
-def growth_fits(run: Run) -> Iterator[Growth]:
+def growth_fits(sweep: pd.DataFrame, sweep_name: str) -> Iterator[Growth]:
     """One fit for each configuration and depth, over the widest networks that it ran."""
-    for family, sweep in run.main_sweeps.items():
-        sweep_name = run.sweep_name(family)
-        usable = sweep[(sweep.network_parameters > 0) & (sweep.charged_seconds > 0)]
-        for depth, at_depth in usable.groupby("depth"):
-            for name, own in at_depth.groupby("configuration", sort=False):
-                jobs = own[own.width.rank(method="dense", ascending=False) <= FITTED_WIDTHS]
-                if jobs.width.nunique() < LEAST_WIDTHS:
-                    continue
-                if jobs.network_parameters[jobs.decided].nunique() > 1:
-                    counts = jobs.network_parameters.max(), len(jobs), int((~jobs.decided).sum())
-                    yield Growth(sweep_name, str(name), int(depth), *counts, *_power_law(jobs))
+    usable = sweep[(sweep.network_parameters > 0) & (sweep.charged_seconds > 0)]
+    for depth, at_depth in usable.groupby("depth"):
+        for name, own in at_depth.groupby("configuration", sort=False):
+            jobs = own[own.width.rank(method="dense", ascending=False) <= FITTED_WIDTHS]
+            decided_sizes = jobs.network_parameters[jobs.decided].nunique()
+            if jobs.width.nunique() >= LEAST_WIDTHS and decided_sizes > 1:
+                counts = jobs.network_parameters.max(), len(jobs), int((~jobs.decided).sum())
+                yield Growth(sweep_name, str(name), int(depth), *counts, *_power_law(jobs))
 
 
 def _power_law(jobs: pd.DataFrame) -> tuple[float, float, float]:

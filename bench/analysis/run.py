@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bench.analysis.frame import load_records, to_frame
+from bench.analysis.growth import Growth, growth_fits
 from bench.analysis.labels import number
 from bench.analysis.statistics import shift_for
 from bench.analysis.walls import Wall, find_walls, proof_jobs
@@ -45,6 +46,14 @@ class Run:
             str(family): jobs[jobs.radius_fraction == jobs.radius_fraction.mode().max()]
             for family, jobs in ran.groupby("family")
         }
+
+    @cached_property
+    def growth(self) -> list[Growth]:
+        return [
+            fit
+            for family, sweep in self.main_sweeps.items()
+            for fit in growth_fits(sweep, self.sweep_name(family))
+        ]
 
     def sweep_name(self, family: str) -> str:
         """The name of a main sweep. It gives the radius fraction where the run has others."""

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from bench.analysis.frame import decided_by_bounds
 from bench.analysis.labels import MISSING, count
 from bench.analysis.statistics import interval, resampled_means
 
@@ -60,6 +61,10 @@ class Wall:
         return f"{self.text(unit)} ({self.text(unit, self.low)} to {self.text(unit, self.high)})"
 
 
+def furthest(walls: list[Wall]) -> Wall:
+    return max(walls, key=lambda wall: wall.size("network_parameters"))
+
+
 def proof_jobs(jobs: pd.DataFrame) -> pd.DataFrame:
     """The jobs of a sweep whose instance needs a proof, whichever of its records says so."""
     needing = jobs.instance[jobs.needs_proof.eq(True)].unique()
@@ -77,7 +82,7 @@ def find_walls(proofs: pd.DataFrame) -> list[Wall]:
     scored = proofs.assign(
         score=proofs.decided.astype(float).where(ran),
         solver_score=proofs.decided.astype(float).where(ran & ~starved),
-        by_bounds=proofs.decided & (proofs.phase == "bounds"),
+        by_bounds=decided_by_bounds(proofs),
     )
     return [wall for _, ladder in scored.groupby(LADDER) for wall in _ladder_walls(ladder)]
 

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 
 from bench.analysis.labels import count
 from bench.analysis.run import Run, limit_text
-from bench.analysis.walls import ORDINARY_PARAMETERS, Unit, Wall
+from bench.analysis.walls import ORDINARY_PARAMETERS, Unit, Wall, furthest
 from bench.plots import canvas, marks
 from bench.plots.canvas import Plot
 
@@ -74,20 +74,16 @@ def _headline(run: Run, walls: dict[str, list[Wall]], title: str) -> Figure:
     }
     if any(len(found) > 1 for found in walls.values()):
         keys["other depths"] = marks.key(color="black", marker="|", linestyle="none")
-    if any(_furthest(found).high.at_least for found in walls.values() if found):
+    if any(furthest(found).high.at_least for found in walls.values() if found):
         keys["or further"] = marks.key(color="black", **FURTHER)
     canvas.add_legend(figure, dict(keys))
     return figure
 
 
-def _furthest(walls: list[Wall]) -> Wall:
-    return max(walls, key=lambda wall: wall.size(PARAMETERS))
-
-
 def _headline_row(axes: Axes, row: float, walls: list[Wall], left: float, mark: dict) -> None:
     label = "no width cleared"
     if walls:
-        best = _furthest(walls)
+        best = furthest(walls)
         size, colour = best.size(PARAMETERS), mark["color"]
         ends = [max(best.size(PARAMETERS, end), left) for end in (best.low, best.high)]
         others = [wall.size(PARAMETERS) for wall in walls if wall is not best]

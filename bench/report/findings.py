@@ -6,10 +6,9 @@ import numpy as np
 
 from bench.analysis import comparison
 from bench.analysis.frame import PHASES
-from bench.analysis.growth import growth_fits
 from bench.analysis.labels import count, counted, number, percent
 from bench.analysis.run import Run, limit_text
-from bench.analysis.walls import ORDINARY_PARAMETERS, Wall
+from bench.analysis.walls import ORDINARY_PARAMETERS, Wall, furthest
 
 
 def findings(run: Run) -> list[str]:
@@ -50,7 +49,7 @@ def _walls(run: Run) -> Iterator[str]:
         cleared = [wall for wall in run.walls_of(sweep) if _parameters(wall) > 0]
         if not cleared:
             continue
-        best = max(cleared, key=_parameters)
+        best = furthest(cleared)
         ties = len({w.configuration for w in cleared if _parameters(w) == _parameters(best)}) - 1
         others = f" and {counted(ties, 'other')}" if ties else ""
         yield (
@@ -67,7 +66,7 @@ def _parameters(wall: Wall) -> float:
 
 
 def _growth(run: Run) -> Iterator[str]:
-    if exponents := [fit.exponent for fit in growth_fits(run)]:
+    if exponents := [fit.exponent for fit in run.growth]:
         yield (
             f"At the widest networks measured, time grows as the parameter count to the power "
             f"{np.median(exponents):.1f} (the median of {counted(len(exponents), 'fit')})."

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from scipy.stats import linregress
 
-from bench.analysis.growth import censored_line, growth_fits
+from bench.analysis.growth import censored_line
 from bench.analysis.run import Run
 from tests.bench.analysis.synthetic import rung
 
 
 def test_a_power_law_is_recovered():
     records = [rung(w, 0, "unsat", (w / 100) ** 2, network_parameters=w) for w in (4, 8, 16, 32)]
-    [fit] = growth_fits(Run(records))
-    assert (fit.exponent, fit.extrapolated) == pytest.approx((2, 1e10), rel=1e-3)
+    [fit] = Run(records).growth
+    assert (fit.exponent, fit.extrapolated) == pytest.approx((2, 1e10))
 
 
 def test_without_time_outs_the_line_is_that_of_least_squares():
@@ -34,4 +34,4 @@ def test_time_outs_do_not_flatten_the_line():
 
 def test_one_decided_width_gives_no_fit():
     records = [rung(w, 0, "unsat" if w == 4 else "timeout") for w in (4, 8, 16)]
-    assert list(growth_fits(Run(records))) == []
+    assert Run(records).growth == []
