@@ -1,14 +1,10 @@
 """The names that users choose among. Imports nothing heavy, so that `--help` stays quick."""
 
-import encoders
+from prover import formulations, options
 
-STRATEGIES = ("auto", "milp")
-FORMULATIONS = encoders.FORMULATIONS
-PROFILES = ("default", "tuned")
+STRATEGIES = options.STRATEGIES
+FORMULATIONS = tuple(formulations.PRESETS)
+PROFILES = options.PROFILES
 OPEN_SOLVERS = ("scip", "highs", "cbc")
 DEFAULT_SOLVER = "scip"
-DEFAULT_FORMULATION = encoders.DEFAULT_FORMULATION
-
-
-def default_profile(strategy: str) -> str:
-    return "tuned" if strategy == "auto" else "default"
+DEFAULT_FORMULATION = formulations.DEFAULT_FORMULATION

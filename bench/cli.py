@@ -8,8 +8,8 @@ import sys
 
 import click
 
-from bench.startup import ONE_THREAD
 from networks.errors import InputError
+from prover.options import ONE_THREAD
 
 COMMANDS = (
     "verify", "export", "run", "plot", "report", "check", "baseline", "compare",

@@ -3,8 +3,6 @@
 import importlib.util
 import sys
 
-# One thread a job. Numeric libraries read these once, on import.
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 UNUSED_NUMPY = ("char", "ctypeslib", "f2py", "fft", "polynomial", "rec", "strings", "testing")
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from bench.choices import FORMULATIONS, OPEN_SOLVERS
 from bench.solvers import get_solver
 from bench.solvers.protocol import Request, Status
-from encoders.encode import encode
 from encoders.files import read_milp, write_milp
 from networks.families import Spec, generate
 from networks.onnx import read_onnx
 from networks.vnnlib import read_vnnlib
+from prover.single_model import encode
 
 FOLDER = Path(__file__).parents[1] / "bench/suites/regression"
 REPEATS = 5

@@ -37,7 +37,7 @@ def wrapping(function: str, *body: str) -> str:
 PLANTS = {
     "looser bounds": Plant(
         "root bound",
-        "encoders/formulations.py",
+        "prover/formulations.py",
         wrapping(
             "bounds_for",
             "bounds = original(*given)",
@@ -49,7 +49,7 @@ PLANTS = {
     ),
     "lp skips its tightening": Plant(
         "binaries",
-        "encoders/formulations.py",
+        "prover/formulations.py",
         wrapping("bounds_for", "return original(given[0].replace('lp', 'symbolic'), *given[1:])"),
     ),
     "rows written twice": Plant(

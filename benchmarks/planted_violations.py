@@ -22,15 +22,14 @@ from numpy.random import Generator
 from scipy.linalg import block_diag
 
 from bench import choices
-from bench.startup import ONE_THREAD
-from bench.verify.options import Options
-from bench.verify.strategies import verify
+from bench.options import Options, verify
 from networks.arrays import Array
 from networks.formula import Formula, all_of, any_of, at_most
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.onnx import to_model
 from networks.property import Property
+from prover.options import ONE_THREAD
 
 Layers: TypeAlias = list[tuple[Array, Array]]
 # Two layers on [-1, 1]^n that end in one ReLU, and the point at which that ReLU peaks.
@@ -159,7 +158,13 @@ class Trial:
         dtype = [np.float32, np.float64][random.integers(2)]
         network = replace(network, onnx=to_model(network, dtype).SerializeToString())
         solver, formulation, strategy = CONFIGURATIONS[self.number % len(CONFIGURATIONS)]
-        options = Options(strategy, solver, formulation, self.timeout, seed=self.number)
+        options = Options(
+            strategy=strategy,
+            solver=solver,
+            formulation=formulation,
+            timeout=self.timeout,
+            seed=self.number,
+        )
         outcome = verify(network, Property(InputSet(-units[0], units[0]), formula), options)
         return {
             "verdict": outcome.verdict,

@@ -8,9 +8,8 @@ import pytest
 from bench.choices import FORMULATIONS
 from bench.solvers import solver_names
 from bench.solvers.protocol import Request
-from encoders.encode import encode, encode_query
 from encoders.files import read_milp, write_milp
-from encoders.formulations import bounds_for
+from networks.deadline import NEVER
 from networks.formula import at_most
 from networks.input_set import InputSet
 from networks.network import Network
@@ -18,6 +17,8 @@ from networks.onnx import read_onnx, write_onnx
 from networks.property import Property
 from networks.query import Query
 from networks.vnnlib import read_vnnlib, write_vnnlib
+from prover.formulations import PRESETS
+from prover.single_model import encode
 from tests.bench.solvers.available import available
 
 SIZES = {"small": (64, 32, 32, 1), "large": (784, 256, 256, 1)}
@@ -39,10 +40,6 @@ def instance(request):
 @pytest.fixture(scope="module")
 def milp(instance):
     return encode(*instance, "interval").milp
-
-
-def no_limit():
-    pass
 
 
 @pytest.mark.benchmark(group="reading")
@@ -68,7 +65,7 @@ def test_reading_mps(benchmark, milp, tmp_path):
 @pytest.mark.parametrize("formulation", ["interval", "symbolic", "lp"])
 def test_bounds(benchmark, instance, formulation):
     query = Query.of(*instance)
-    bounds = benchmark(bounds_for, formulation, query.margins, query.input_set, no_limit)
+    bounds = benchmark(PRESETS[formulation].bound, query.margins, query.input_set, NEVER)
     assert bounds.lower[-1] <= 0 <= bounds.upper[-1]
 
 
@@ -76,8 +73,8 @@ def test_bounds(benchmark, instance, formulation):
 @pytest.mark.parametrize("formulation", FORMULATIONS)
 def test_encoding(benchmark, instance, formulation):
     query = Query.of(*instance)
-    bounds = bounds_for(formulation, query.margins, query.input_set, no_limit)
-    assert benchmark(encode_query, query, bounds, formulation, False, no_limit).milp.binaries
+    bounds = PRESETS[formulation].bound(query.margins, query.input_set, NEVER)
+    assert benchmark(PRESETS[formulation].encode, query, bounds, False, NEVER).milp.binaries
 
 
 @pytest.mark.benchmark(group="loading")

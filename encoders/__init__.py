@@ -1,4 +1,1 @@
-"""Neuron bounds, and the encoder that turns a network and a property into a MILP."""
-
-FORMULATIONS = ("constant", "interval", "symbolic", "lp", "partition", "ideal", "branched")
-DEFAULT_FORMULATION = "branched"
+"""The encoder that turns a query and bounds on its neurons into a MILP."""

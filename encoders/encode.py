@@ -1,16 +1,13 @@
 """The one encoder: a network with one output z, an input set and bounds, to a `Milp`."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from encoders import DEFAULT_FORMULATION
-from encoders.bounds.interval import Bounds, check_size
+from encoders.bounds import Bounds, check_size
 from encoders.expression import Expression
-from encoders.formulations import bounds_for
 from encoders.influence import Influence
 from encoders.layers import textbook
 from encoders.layers.maximum import encode_max
@@ -21,10 +18,10 @@ from encoders.milp import Milp
 from encoders.model_builder import ModelBuilder
 from networks.arrays import Array
 from networks.composition import chain
+from networks.deadline import Deadline
 from networks.formula import atoms
 from networks.input_set import InputSet
 from networks.network import Affine, Max, Network, Relu
-from networks.property import Property
 from networks.query import Query
 
 # Five times the loosest feasibility tolerance of the three solvers.
@@ -63,21 +60,12 @@ class Encoding:
         return min(bound, bound / self.least_factor)
 
 
-def encode(
-    network: Network, prop: Property, formulation: str = DEFAULT_FORMULATION, minimise: bool = False
-) -> Encoding:
-    """The model that the `milp` strategy solves. With `minimise`, no disjunct is left out."""
-    query = Query.of(network, prop)
-    bounds = bounds_for(formulation, query.margins, query.input_set, lambda: None)
-    return encode_query(query, bounds, formulation, minimise, lambda: None)
-
-
 def encode_query(
-    query: Query, bounds: Bounds, formulation: str, minimise: bool, check_time: Callable[[], None]
+    query: Query, bounds: Bounds, formulation: str, minimise: bool, deadline: Deadline
 ) -> Encoding:
     """Encode a query, given bounds on the tensors of its margins."""
     lower, upper = bounds.lower[-1], bounds.upper[-1]
-    verbatim = minimise or formulation == "constant"
+    verbatim = minimise or formulation == "textbook"
     formula, omitted_bound = (
         (query.formula, math.inf) if verbatim else undecided(query, lower, upper)
     )
@@ -91,7 +79,7 @@ def encode_query(
         network = chain(network, Network(len(factors), (shrink,)))
     network = chain(network, query.max_layers([formula]))
     encoder = Encoder(network, query.input_set, bounds.extended(network), formulation)
-    encoding = encoder.encode(float((factors * query.clearance)[used].max()), check_time)
+    encoding = encoder.encode(float((factors * query.clearance)[used].max()), deadline)
     return replace(encoding, omitted_bound=omitted_bound, least_factor=float(factors.min()))
 
 
@@ -99,7 +87,7 @@ class Encoder:
     def __init__(self, network: Network, box: InputSet, bounds: Bounds, formulation: str) -> None:
         check_size(np.concatenate(bounds.lower), np.concatenate(bounds.upper))
         self.network, self.box, self.bounds, self.formulation = network, box, bounds, formulation
-        self.plain = formulation == "constant"
+        self.plain = formulation == "textbook"
         self.builder = ModelBuilder(scale_rows=not self.plain)
         self.influence = Influence.of(network, bounds)
         self.known = network.activations(box.anchor)
@@ -107,10 +95,10 @@ class Encoder:
         self.unstable = 0
         self.big_m = textbook.valid_big_m(network, bounds) if self.plain else 0.0
 
-    def encode(self, least_margin: float, check_time: Callable[[], None]) -> Encoding:
+    def encode(self, least_margin: float, deadline: Deadline) -> Encoding:
         values = [self._inputs()]
         for tensor, node in enumerate(self.network.nodes, 1):
-            check_time()
+            deadline.check()
             match node:
                 case Affine():
                     values.append(Expression.of_affine(node, values))
@@ -124,7 +112,7 @@ class Encoder:
         elif self.formulation == "ideal":
             from encoders.layers.ideal_cuts import add_ideal_cuts  # Imports HiGHS.
 
-            add_ideal_cuts(self.builder, self.switched, values[-1], check_time)
+            add_ideal_cuts(self.builder, self.switched, values[-1], deadline)
         milp = self.builder.build(values[-1], values[0])
         # However narrow a neuron's range is, an unscaled row is held to an absolute tolerance,
         # and cuts derived from it err in proportion to M.

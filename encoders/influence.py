@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from encoders.bounds.interval import Bounds
+from encoders.bounds import Bounds
 from networks.arrays import Array
 from networks.network import Affine, Max, Network, Relu
 

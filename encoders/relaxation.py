@@ -1,7 +1,5 @@
 """LP relaxations: solving them within a budget, and bounds that rest on their duals alone."""
 
-from collections.abc import Callable
-
 import highspy
 import numpy as np
 
@@ -10,6 +8,7 @@ from encoders.milp import Milp
 from encoders.model_builder import NEGLIGIBLE_SLACK
 from encoders.rounding import rounding_error
 from networks.arrays import Array
+from networks.deadline import Deadline
 
 SETUP_ITERATIONS = 20  # What starting a solve costs, in iterations.
 CERTIFYING_WORK = 2e9
@@ -18,9 +17,9 @@ CERTIFYING_WORK = 2e9
 class Work:
     """A budget in simplex iterations times nonzeros. Unlike a clock, it gives repeatable models."""
 
-    def __init__(self, budget: float, check_time: Callable[[], None]) -> None:
+    def __init__(self, budget: float, deadline: Deadline) -> None:
         self.budget = budget
-        self.check_time = check_time
+        self.deadline = deadline
 
     def solve(self, highs: highspy.Highs) -> bool:
         """Whether the LP was solved to optimality within what is left of the budget."""
@@ -30,7 +29,7 @@ class Work:
             return False
         highs.setOptionValue("presolve", "off")
         highs.setOptionValue("simplex_iteration_limit", min(iterations, 2**31 - 1))
-        self.check_time()
+        self.deadline.check()
         highs.run()
         self.budget -= cost * (highs.getInfo().simplex_iteration_count + SETUP_ITERATIONS)
         return highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
@@ -48,10 +47,10 @@ def bound_from_duals(milp: Milp, costs: Array, duals: Array) -> float:
     return float(duals @ sides + reduced_costs @ corner - error)
 
 
-def certified_bound(milp: Milp, check_time: Callable[[], None]) -> float:
+def certified_bound(milp: Milp, deadline: Deadline) -> float:
     """A bound from the relaxation's duals, which needs no margin for a solver's tolerances."""
     highs = load_highs(milp, relax=True)
-    if not Work(CERTIFYING_WORK, check_time).solve(highs):
+    if not Work(CERTIFYING_WORK, deadline).solve(highs):
         return -np.inf
     duals = np.array(highs.getSolution().row_dual)
     # The builder leaves out slack below this, in each row and in the objective.

@@ -1,6 +1,6 @@
 """A batched projected-gradient search for violations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from networks.arrays import Array
 from networks.cases import Case, cases
 from networks.composition import chain, in_single_precision
+from networks.deadline import NEVER, Deadline
 from networks.gradients import input_gradient
 from networks.input_set import Constraints
 from networks.network import Network
@@ -42,7 +43,7 @@ def descend(
     restarts: int,
     steps: int,
     samples: int = 0,
-    on_step: Callable[[], None] = lambda: None,
+    deadline: Deadline = NEVER,
 ) -> Best:
     """Descend on each case from `restarts` points, stopping early at a clear violation.
 
@@ -72,7 +73,7 @@ def descend(
     momentum = np.zeros_like(points)
     clear = -query.clearance.max()
     for step in np.geomspace(FIRST_STEP, LAST_STEP, steps).tolist():
-        on_step()
+        deadline.check()
         if constraints:
             points = _pulled_inside(points, constraints).astype(np.float32)
         activations, values = evaluate(points)

@@ -14,7 +14,7 @@ def chain(first: Network, second: Network) -> Network:
     def shifted(node: Node) -> Node:
         if isinstance(node, Affine):
             terms = {source + shift: weights for source, weights in node.terms.items()}
-            return Affine(terms, node.bias)
+            return replace(node, terms=terms)
         return replace(node, source=node.source + shift)
 
     return Network(first.input_size, first.nodes + tuple(map(shifted, second.nodes)))

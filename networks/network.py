@@ -7,14 +7,19 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from networks.arrays import Array, Matrix
+from networks.rounding import Rounding
 
 
 @dataclass(frozen=True, eq=False)
 class Affine:
-    """`bias` plus the sum of `weights @ tensor` over the terms; weights are (outputs, inputs)."""
+    """`bias` plus the sum of `weights @ tensor` over the terms; weights are (outputs, inputs).
+
+    Without `rounding`, the node stands for no operator of a model, and is exact.
+    """
 
     terms: dict[int, Matrix]
     bias: Array
+    rounding: Rounding | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +44,15 @@ class Network:
     """Tensor 0 is the input, tensor i + 1 is the value of `nodes[i]`, and the last is the output.
 
     Tensors are flat, row-major and float64. `head` names a final non-linear operator that the
-    nodes leave out. `onnx` is the model as the user gave it, on which witnesses are replayed.
+    nodes leave out. `onnx` is the model as the user gave it, on which witnesses are replayed,
+    and `dtype` the coarsest type that it computes in.
     """
 
     input_size: int
     nodes: tuple[Node, ...]
     head: Head | None = None
     onnx: bytes | None = None
+    dtype: type[np.floating] = np.float64
 
     @classmethod
     def from_layers(cls, layers: list[tuple[Array, Array]]) -> "Network":

@@ -16,11 +16,13 @@ class Property:
     """Holds when no input in `input_set` satisfies `violation`, as in VNN-LIB.
 
     `output_size` is the number of outputs that the property's author expects, where known.
+    With `real`, its author asks about the network over the real numbers.
     """
 
     input_set: InputSet
     violation: Formula
     output_size: int | None = None
+    real: bool = False
 
     @classmethod
     def robustness(

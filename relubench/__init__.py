@@ -13,8 +13,6 @@ from bench.choices import DEFAULT_SOLVER
 if TYPE_CHECKING:
     from bench.analysis.frame import load_results
     from bench.solvers.protocol import Solution
-    from bench.verify.outcome import Outcome
-    from encoders.encode import encode
     from encoders.files import read_milp, write_milp
     from encoders.milp import Milp
     from networks.errors import InputError
@@ -24,6 +22,8 @@ if TYPE_CHECKING:
     from networks.onnx import read_onnx, write_onnx
     from networks.property import Property
     from networks.vnnlib import read_vnnlib, write_vnnlib
+    from prover.outcome import Outcome
+    from prover.single_model import encode
 
 __all__ = [
     "InputError", "InputSet", "Milp", "Network", "Outcome", "Property", "Solution",
@@ -33,8 +33,8 @@ __all__ = [
 _MODULES = {
     "bench.analysis.frame": ("load_results",),
     "bench.solvers.protocol": ("Solution",),
-    "bench.verify.outcome": ("Outcome",),
-    "encoders.encode": ("encode",),
+    "prover.outcome": ("Outcome",),
+    "prover.single_model": ("encode",),
     "encoders.files": ("read_milp", "write_milp"),
     "encoders.milp": ("Milp",),
     "networks.errors": ("InputError",),
@@ -55,8 +55,7 @@ def verify(
     Options: strategy, solver, formulation, timeout, jobs, seed, permutation, profile, parameters
     and minimise.
     """
-    from bench.verify import strategies
-    from bench.verify.options import Options
+    from bench.options import Options, verify
     from networks.onnx import read_onnx
     from networks.vnnlib import read_vnnlib
 
@@ -65,7 +64,7 @@ def verify(
         network = read_onnx(Path(network))
     if isinstance(prop, str | PathLike):
         prop = read_vnnlib(Path(prop))
-    return strategies.verify(network, prop, chosen)
+    return verify(network, prop, chosen)
 
 
 def solve(

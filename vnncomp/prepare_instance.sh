@@ -3,4 +3,4 @@
 set -eu
 . "$(dirname "$0")/common.sh"
 expect 4 "v1 CATEGORY ONNX VNNLIB" "$@"
-exec "$python" -c "import bench.verify.strategies, highspy, onnxruntime, pyscipopt"
+exec "$python" -c "import prover.strategies, highspy, onnxruntime, pyscipopt"

@@ -8,7 +8,7 @@ import click
 
 from bench import choices
 from bench.commands.options import FILE
-from bench.verify.options import Options
+from bench.options import Options
 
 KINDS = (
     "linf", "l1", "brightness", "contrast", "brightness-contrast", "blur", "saturation", "patch",

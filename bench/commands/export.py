@@ -15,10 +15,10 @@ from bench.commands.options import FILE, formulation_option
 @click.option("--minimise", is_flag=True, help="Keep the disjuncts that bounds already close.")
 def command(network: Path, prop: Path, out: Path, formulation: str, minimise: bool) -> None:
     """Write an instance's MILP as an MPS or LP file."""
-    from encoders.encode import encode
     from encoders.files import write_milp
     from networks.onnx import read_onnx
     from networks.vnnlib import read_vnnlib
+    from prover.single_model import encode
 
     encoding = encode(read_onnx(network), read_vnnlib(prop), formulation, minimise)
     milp = encoding.milp

@@ -8,7 +8,7 @@ import click
 
 from bench.commands.classifier_options import RADIUS_DEFAULTS, shared_arguments
 from bench.commands.options import FILE, SEED
-from bench.verify.options import Options
+from bench.options import Options
 from networks.errors import InputError
 
 if TYPE_CHECKING:

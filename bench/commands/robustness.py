@@ -7,7 +7,7 @@ import click
 
 from bench.commands.classifier_options import RADIUS_DEFAULTS, shared_arguments
 from bench.commands.options import FOLDER, LOCAL_RESULTS
-from bench.verify.options import Options
+from bench.options import Options
 from networks.errors import InputError
 
 

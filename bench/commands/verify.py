@@ -16,7 +16,7 @@ from bench.result_file import write_result
 from bench.startup import defer_unused_numpy
 
 if TYPE_CHECKING:
-    from bench.verify.outcome import Outcome
+    from prover.outcome import Outcome
 
 # How long a library call may run past the limit before the process gives up on it.
 GRACE_SECONDS = 0.5
@@ -58,12 +58,11 @@ def command(
     if result_file:
         write_result(result_file, "error")  # Stands if the input is bad, and replaces a stale one.
     defer_unused_numpy()
-    from bench.verify.clock import Clock
-    from bench.verify.options import Options
-    from bench.verify.outcome import Outcome
-    from bench.verify.strategies import verify
+    from bench.options import Options, verify
     from networks.onnx import read_onnx
     from networks.vnnlib import read_vnnlib
+    from prover.clock import Clock
+    from prover.outcome import Outcome
 
     options = Options(**chosen)  # type: ignore[arg-type]
     phases = ["reading"]

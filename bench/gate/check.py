@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.analysis.labels import counted
-from bench.gate.effort import APART_TOLERANCE, check_times, check_work
+from bench.gate.effort import APART_TOLERANCE, check_work, deadlines
 from bench.gate.findings import Finding, Pair
 from bench.gate.models import check_models
 from bench.gate.verdicts import check_coverage, check_verdicts
@@ -65,7 +65,7 @@ def check_records(
     elif len(machines) != 1:
         notes.append("Times are not compared: they do not come from one machine.")
     else:
-        findings += check_times(pairs, interleaved)
+        findings += deadlines(pairs, interleaved)
         notes.append(
             "Times were taken interleaved, on one machine."
             if interleaved

@@ -49,7 +49,7 @@ def check_work(pairs: list[Pair]) -> Iterator[Finding]:
                 yield from _compare(name, group, measure, ONE_INSTANCE_TOLERANCE, is_summary=False)
 
 
-def check_times(pairs: list[Pair], interleaved: bool) -> Iterator[Finding]:
+def deadlines(pairs: list[Pair], interleaved: bool) -> Iterator[Finding]:
     """Interleaved, either clock can fail. Apart, both must, since load slows only the wall's."""
     tolerance = INTERLEAVED_TOLERANCE if interleaved else APART_TOLERANCE
     for name, group in grouped(_decided(pairs), _pool).items():

@@ -10,9 +10,9 @@ from typing import Literal
 import numpy as np
 from autograd import grad
 
+from bench.options import Options
 from bench.robustness.classifier import Classifier
 from bench.robustness.survey import Accuracy, Survey
-from bench.verify.options import Options
 from networks.datasets import Dataset
 from networks.deformations import Deformation
 from networks.training import Trainer, Weights, random_batch

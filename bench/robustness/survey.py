@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bench.options import Options
 from bench.records import Record
 from bench.robustness.classifier import Classifier
 from bench.running.messages import BAD_INPUT
@@ -17,7 +18,6 @@ from bench.running.run import run_instances
 from bench.running.witnesses import read_witness
 from bench.suites.files import File
 from bench.suites.suite import Instance
-from bench.verify.options import Options
 from networks.arrays import Array
 from networks.datasets import Dataset
 from networks.deformations import Deformation

@@ -14,11 +14,11 @@ from bench.running.tasks import Fields, network_fields, read
 from bench.suites.configurations import PLACEHOLDER
 from bench.suites.files import MAX_FILE_BYTES, File
 from bench.suites.suite import EXTERNAL, Entrant, Instance
-from bench.verify.witness import replay
 from networks.errors import InputError
 from networks.files import read_bytes
 from networks.network import Network
 from networks.property import Property
+from prover.witness import replay
 
 
 def run_entrant(meter: Meter, instance: Instance, entrant: Entrant, seconds: float) -> Fields:

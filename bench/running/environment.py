@@ -14,7 +14,7 @@ from networks.files import MEGABYTE
 
 ROOT = Path(__file__).parents[2]
 # Plots, statistics and suite files cannot change a measurement, so editing them costs no rerun.
-MEASURED = ("networks", "encoders", "bench/solvers", "bench/verify", "bench/peers", "bench/running")
+MEASURED = ("networks", "encoders", "bench/solvers", "prover", "bench/peers", "bench/running")
 LIBRARIES = ("numpy", "scipy", "highspy", "onnxruntime", "scikit-learn")
 
 

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.choices import default_profile
+from bench.options import Options
 from bench.records import Record
 from bench.running import environment
 from bench.running.checks import check_solvers
@@ -19,7 +19,7 @@ from bench.running.resume import Reuse, refuse_published
 from bench.running.schedule import Dispatcher, Schedule
 from bench.store import open_store
 from bench.suites.suite import Configuration, Instance, Suite
-from bench.verify.options import Options
+from prover.options import default_profile
 
 
 @dataclass(frozen=True)

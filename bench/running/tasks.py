@@ -12,16 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from bench.options import Options
+from bench.options import verify as verify_with
 from bench.running.meter import Meter
 from bench.solvers import get_solver
 from bench.solvers.protocol import Request, Status
 from bench.suites.files import File
 from bench.suites.suite import Configuration, Instance
-from bench.verify import single_model, strategies
-from bench.verify.clock import Clock
-from bench.verify.options import Options
-from bench.verify.outcome import Outcome
-from encoders.encode import encode
 from encoders.files import read_milp, write_milp
 from encoders.milp import Milp
 from encoders.relaxation import root_bound
@@ -30,6 +27,10 @@ from networks.network import Network
 from networks.onnx import Runtime, read_onnx
 from networks.property import Property
 from networks.vnnlib import read_vnnlib
+from prover import single_model
+from prover.clock import Clock
+from prover.outcome import Outcome
+from prover.single_model import encode
 
 Fields = dict[str, Any]
 MODEL_VERDICTS = {
@@ -42,7 +43,7 @@ MODEL_VERDICTS = {
 
 def preload(solvers: Iterable[str]) -> dict[str, str]:
     """Import all that a job might, so that none is charged for it. Returns solvers' versions."""
-    for package in ("encoders", "bench.verify"):
+    for package in ("encoders", "prover"):
         for module in pkgutil.walk_packages(
             importlib.import_module(package).__path__, f"{package}."
         ):
@@ -66,7 +67,7 @@ def prepare(meter: Meter, instance: Instance, options: Options, with_root: bool)
     """Bounds and encoding, which all of an instance's jobs with one formulation share."""
     network, property = read(meter, instance)
     with meter.timed(options.timeout, "bounds"):
-        prepared = single_model.prepare(network, property, options)
+        prepared = single_model.prepare(network, property, options, options.timeout)
     fields = network_fields(network) | {"phase_seconds": prepared.seconds}
     if prepared.milp is not None:
         fields |= _model_fields(meter, prepared.milp, with_root)
@@ -78,14 +79,14 @@ def decide(meter: Meter, pickled: bytes, options: Options, seconds_left: float) 
     _warm_up(meter)
     prepared = pickle.loads(pickled)
     with meter.timed(seconds_left, "solver"):
-        outcome = single_model.decide(prepared, options)
+        outcome = single_model.decide(prepared, options, options.solve, options.timeout)
     return _outcome_fields(outcome)
 
 
 def verify(meter: Meter, instance: Instance, options: Options) -> Fields:
     network, property = read(meter, instance)
     with meter.timed(options.timeout, "attack"):
-        outcome = strategies.verify(network, property, options)
+        outcome = verify_with(network, property, options)
     return network_fields(network) | _outcome_fields(outcome)
 
 

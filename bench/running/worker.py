@@ -15,7 +15,7 @@ import psutil
 
 from bench.running.child import describe_exit
 from bench.running.messages import Report, Task
-from bench.startup import ONE_THREAD
+from prover.options import ONE_THREAD
 
 START = "import sys; sys.path = sys.argv[3:]; from bench.running.supervisor import main; main()"
 

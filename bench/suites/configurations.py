@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from bench import choices
-from bench.choices import default_profile
 from bench.suites.suite import EXTERNAL, Configuration, Entrant
 from bench.suites.table import NUMBER, TABLE, TEXT, WHOLE, Kind, Table, one_of, unknown
+from prover.options import default_profile
 
 CONFIGURATION_KEYS = (
     "solvers", "formulations", "strategies", "profiles", "parameters", "seeds", "permutations",

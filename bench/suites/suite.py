@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bench.options import Options
 from bench.suites.files import File
-from bench.verify.options import Options
 
 if TYPE_CHECKING:
     from networks.families import Spec

@@ -1,7 +1,5 @@
 """Facets of the ideal ReLU formulation (Anderson et al. 2020), separated at the root."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import sparse
 
@@ -11,6 +9,7 @@ from encoders.layers.relu import Switched
 from encoders.model_builder import ModelBuilder
 from encoders.relaxation import Work
 from networks.arrays import Array
+from networks.deadline import Deadline
 
 ROUNDS = 5
 WORK = 5e8
@@ -21,14 +20,14 @@ def add_ideal_cuts(
     builder: ModelBuilder,
     layers: list[Switched],
     objective: Expression,
-    check_time: Callable[[], None],
+    deadline: Deadline,
 ) -> None:
     """Add the cuts that hold up the relaxation's minimum after some rounds of separation."""
     if not layers:
         return
     relus = Switched(*(stacked([getattr(s, name) for s in layers]) for name in vars(layers[0])))
     model = builder.build(objective)
-    highs, work = load_highs(model, relax=True), Work(WORK, check_time)
+    highs, work = load_highs(model, relax=True), Work(WORK, deadline)
     cuts: list[Expression] = []
     binding = np.zeros(0, int)
     while work.solve(highs):

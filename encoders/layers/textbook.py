@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from encoders.bounds.interval import Bounds
+from encoders.bounds import Bounds
 from encoders.expression import Expression
 from encoders.layers.maximum import choose_one
 from encoders.model_builder import ModelBuilder

@@ -7,13 +7,14 @@ from scipy.optimize import LinearConstraint
 from scipy.optimize import milp as scipy_milp
 
 from bench.choices import FORMULATIONS
-from encoders.encode import encode
 from encoders.files import read_milp, write_milp
 from encoders.relaxation import certified_bound, root_bound
+from networks.deadline import NEVER
 from networks.formula import all_of, at_most
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.property import Property
+from prover.single_model import encode
 from tests.encoders.tiny import (
     SQUARE,
     WORKED,
@@ -119,4 +120,4 @@ def test_a_bound_on_shrunk_margins_is_still_a_bound_on_z():
 @pytest.mark.parametrize("seed", range(4))
 def test_duals_certify_the_root_bound_from_just_below(seed):
     model = encode(*random_instance(seed), minimise=True).milp
-    assert 0 < root_bound(model) - certified_bound(model, lambda: None) < 1e-6
+    assert 0 < root_bound(model) - certified_bound(model, NEVER) < 1e-6

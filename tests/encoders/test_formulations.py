@@ -1,18 +1,19 @@
 import numpy as np
 import pytest
 
-from encoders.bounds.interval import Overflow, interval_bounds
-from encoders.formulations import bounds_for
+from encoders.bounds import Overflow, interval_bounds
+from networks.deadline import NEVER
 from networks.errors import InputError
 from networks.input_set import InputSet
 from networks.network import Network
+from prover.formulations import Formulation
 from tests.encoders.tiny import SQUARE, WORKED, random_layers, random_network, sample_points
 
 KINDS = ("interval", "symbolic", "lp")
 
 
 def bounds(kind, network, box):
-    return bounds_for(kind, network, box, lambda: None)
+    return Formulation.named(kind).bound(network, box, NEVER)
 
 
 def assert_contains(found, network, points):

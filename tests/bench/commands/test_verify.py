@@ -9,9 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 from bench.commands.verify import command
-from bench.verify.clock import Clock
 from networks.network import Network
 from networks.onnx import write_onnx
+from prover.clock import Clock
 from tests.bench.commands.example_files import write_files
 from tests.encoders.tiny import WORKED
 
@@ -75,8 +75,8 @@ def test_json_is_one_valid_object(verify, strategy, assertion, verdict):
 
 def test_the_limit_holds_when_a_library_hangs(tmp_path):
     script = """
-import time, bench.cli, bench.verify.strategies
-bench.verify.strategies.verify = lambda *_: time.sleep(600)
+import time, bench.cli, prover.strategies
+prover.strategies.verify = lambda *_: time.sleep(600)
 bench.cli.main()
 """
     options = ["--timeout", "0.2", "--json", "--result-file", tmp_path / "result"]

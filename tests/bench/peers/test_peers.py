@@ -10,10 +10,10 @@ import pytest
 from bench.peers.marabou import is_tie, restore_bounds
 from bench.peers.milp_peer import read_cases
 from bench.result_file import read_result
-from bench.verify.witness import replay
 from networks.network import Network
 from networks.onnx import read_onnx, write_onnx
 from networks.vnnlib import read_vnnlib
+from prover.witness import replay
 
 PEERS = [
     pytest.param(peer, marks=pytest.mark.skipif(not find_spec(package), reason=f"no {package}"))

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from bench.commands.classifier_options import KINDS
+from bench.options import Options, verify
 from bench.robustness.classifier import Classifier, image_layout
-from bench.verify.options import Options
-from bench.verify.strategies import verify
 from networks.deformations import SETS, Deformation
 from networks.errors import InputError
 from networks.onnx import Runtime

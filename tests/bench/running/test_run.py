@@ -8,13 +8,13 @@ import numpy as np
 import onnx
 import pytest
 
+from bench.options import Options
 from bench.running import environment
 from bench.running.run import Settings, run_instances, run_suite
 from bench.running.witnesses import read_witness
 from bench.suites import Overrides, load_suite
 from bench.suites.files import File
 from bench.suites.suite import Instance
-from bench.verify.options import Options
 from networks.errors import InputError
 from networks.onnx import read_onnx
 from tests.bench.running.example import NETWORK, above, lines, write_example

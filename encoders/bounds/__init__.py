@@ -1,1 +1,0 @@
-"""Bounds on every neuron, from cheap and loose to costly and tight."""

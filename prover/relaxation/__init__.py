@@ -1,0 +1,1 @@
+"""The reduced network, and the bounds that back-substitution proves on it."""

@@ -1,0 +1,74 @@
+"""Tighteners that back-substitute, with fixed or with optimised slopes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from encoders.expression import Expression, power_of_two_above, widened
+from encoders.rounding import rounding_error
+from networks.arrays import Array, dense
+from networks.deadline import Deadline
+from prover.relaxation.ascent import Schedule, ascend
+from prover.relaxation.dual import Relaxation
+from prover.relaxation.reduced import Reduced
+
+# Enough objectives at once for BLAS, few enough for the processor's cache.
+BATCH_ENTRIES = 200_000
+
+
+@dataclass(frozen=True)
+class BackSubstitution:
+    """With `steps`, each objective gets its own slopes (alpha-CROWN; Xu et al. 2021)."""
+
+    steps: int
+    deadline: Deadline
+
+    def __call__(
+        self, network: Reduced, lower: Array, upper: Array, value: Expression
+    ) -> tuple[Array, Array]:
+        if value.matrix.shape[1] <= network.inputs:  # Interval arithmetic was already exact.
+            return np.full(len(value.offset), -np.inf), np.full(len(value.offset), np.inf)
+        domain = lower[:, None], upper[:, None]
+        relaxation = Relaxation(network, *domain)
+
+        def substitute(objectives: Array, _: Array) -> Array:
+            self.deadline.check()
+            objective, slopes = objectives[:, :, None], relaxation.default_slopes
+            if self.steps:
+                slopes = self._optimised(Relaxation(network.single, *domain), objective)
+            return relaxation.bound(relaxation.substitute(objective, slopes))
+
+        return both_sides(
+            network, value, max(32, BATCH_ENTRIES // (2 * network.variables)), substitute
+        )
+
+    def _optimised(self, relaxation: Relaxation, objective: Array) -> Array:
+        slopes = np.repeat(relaxation.default_slopes, objective.shape[1], axis=1)
+        ascend(relaxation, objective.astype(np.float32), Schedule(self.steps, 0.5, 0.08), slopes)
+        return slopes.astype(float)
+
+
+def both_sides(
+    network: Reduced,
+    value: Expression,
+    rows_at_once: int,
+    minimise: Callable[[Array, Array], Array],
+) -> tuple[Array, Array]:
+    """Bounds on an expression, from lower bounds on batches of its rows and their negatives.
+
+    `minimise` gets the objectives, one a column, and their offsets, which it leaves out.
+    """
+    scale = power_of_two_above(value.size)  # Keeps the objectives within float32's range.
+    scaled = value.scaled(1 / scale)
+    least = np.empty((2, len(scale)))
+    for start in range(0, len(scale), rows_at_once):
+        rows = slice(start, start + rows_at_once)
+        weights, offsets = (
+            dense(widened(scaled.matrix[rows], network.variables)).T,
+            scaled.offset[rows],
+        )
+        objectives = np.ascontiguousarray(np.hstack([weights, -weights]))
+        least[:, rows] = minimise(objectives, np.append(offsets, -offsets)).reshape(2, -1)
+    slack = value.slack + 4 * rounding_error(network.variables) * value.size
+    return value.offset + scale * least[0] - slack, value.offset - scale * least[1] + slack
