@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from bench.commands.options import FILE, formulation_option
+from networks.files import refuse_overwriting
 
 
 @click.command()
@@ -20,6 +21,7 @@ def command(network: Path, prop: Path, out: Path, formulation: str, minimise: bo
     from networks.vnnlib import read_vnnlib
     from prover.single_model import encode
 
+    refuse_overwriting([out], [network, prop])
     encoding = encode(read_onnx(network), read_vnnlib(prop), formulation, minimise)
     milp = encoding.milp
     write_milp(milp, out)

@@ -12,10 +12,10 @@ from bench.running.child import describe_exit, last_line
 from bench.running.meter import Meter
 from bench.running.tasks import Fields, network_fields, read
 from bench.suites.configurations import PLACEHOLDER
-from bench.suites.files import MAX_FILE_BYTES, File
+from bench.suites.files import File
 from bench.suites.suite import EXTERNAL, Entrant, Instance
 from networks.errors import InputError
-from networks.files import read_bytes
+from networks.files import MAX_FILE_BYTES, read_bytes
 from networks.network import Network
 from networks.property import Property
 from prover.witness import replay

@@ -8,9 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from networks.errors import InputError
-from networks.files import blaming, locate, read_bytes
-
-MAX_FILE_BYTES = 2**31  # The most that ONNX can hold.
+from networks.files import external_data, locate
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class File:
         path = locate(Path(path).absolute())
         if not path.is_file():
             raise InputError(f"{path}: no such file")
-        names = (path.name, *_external_data(path))
+        names = (path.name, *external_data(path))
         digest = hashlib.sha256()
         for name in names:
             with (path.parent / name).open("rb") as file:
@@ -54,19 +52,3 @@ class File:
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(content)
             yield Path(folder, self.path.name)
-
-
-def _external_data(path: Path) -> list[str]:
-    """The files in or below an ONNX model's folder that hold its weights."""
-    if not path.name.endswith((".onnx", ".onnx.gz")):
-        return []
-    try:
-        with blaming(path):
-            content = read_bytes(path, MAX_FILE_BYTES)
-    except InputError:
-        return []  # The job that reads it reports the cause.
-    if b"location" not in content:
-        return []
-    from networks.onnx.model_file import external_files  # Slow to import, and seldom needed.
-
-    return external_files(content)
