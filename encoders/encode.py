@@ -1,7 +1,8 @@
 """The one encoder: a network with one output z, an input set and bounds, to a `Milp`."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import assert_never
 
 import numpy as np
 from scipy import sparse
@@ -9,13 +10,9 @@ from scipy import sparse
 from encoders.bounds import Bounds, check_size
 from encoders.expression import Expression
 from encoders.influence import Influence
-from encoders.layers import textbook
-from encoders.layers.maximum import encode_max
-from encoders.layers.partition import add_partitions
-from encoders.layers.relu import Switched, encode_relu
 from encoders.margins import balancing_factors, undecided
 from encoders.milp import Milp
-from encoders.model_builder import ModelBuilder
+from encoders.rows.interface import Kind, Neurons
 from networks.arrays import Array
 from networks.composition import chain
 from networks.deadline import Deadline
@@ -41,7 +38,7 @@ class Encoding:
 
     Solvers get the objective divided by `unit`. Their bound proves the property if it reaches
     `cutoff`, unless `distrust` gives a reason not to; below `close_call` it must be confirmed.
-    `known` is a solution of the model.
+    `known` is a solution of the model. It holds the margins at `atoms`, times their `factors`.
     """
 
     milp: Milp
@@ -53,7 +50,12 @@ class Encoding:
     big_m: float
     distrust: str | None
     omitted_bound: float = math.inf  # The least bound on the atoms that were left out.
-    least_factor: float = 1.0  # The most that an atom's margin was shrunk.
+    atoms: Array = field(default_factory=lambda: np.zeros(0, int))
+    factors: Array = field(default_factory=lambda: np.ones(0))
+
+    @property
+    def least_factor(self) -> float:
+        return float(self.factors.min(initial=1.0))
 
     def bound_on_z(self, bound: float) -> float:
         """What a lower bound on the objective says about the atoms that the model holds."""
@@ -61,15 +63,15 @@ class Encoding:
 
 
 def encode_query(
-    query: Query, bounds: Bounds, formulation: str, minimise: bool, deadline: Deadline
+    query: Query, bounds: Bounds, kind: type[Kind], minimise: bool, deadline: Deadline
 ) -> Encoding:
     """Encode a query, given bounds on the tensors of its margins."""
     lower, upper = bounds.lower[-1], bounds.upper[-1]
-    verbatim = minimise or formulation == "textbook"
+    verbatim = minimise or kind.literal
     formula, omitted_bound = (
         (query.formula, math.inf) if verbatim else undecided(query, lower, upper)
     )
-    used = [query.positions[atom] for atom in atoms(formula)]
+    used = np.unique([query.positions[atom] for atom in atoms(formula)])
     factors, network = np.ones(len(lower)), query.margins
     check_size(lower[used], upper[used])
     if not verbatim:
@@ -78,22 +80,20 @@ def encode_query(
         shrink = Affine({0: sparse.diags_array(factors, format="csr")}, np.zeros(len(factors)))
         network = chain(network, Network(len(factors), (shrink,)))
     network = chain(network, query.max_layers([formula]))
-    encoder = Encoder(network, query.input_set, bounds.extended(network), formulation)
+    encoder = Encoder(network, query.input_set, bounds.extended(network), kind)
     encoding = encoder.encode(float((factors * query.clearance)[used].max()), deadline)
-    return replace(encoding, omitted_bound=omitted_bound, least_factor=float(factors.min()))
+    return replace(encoding, omitted_bound=omitted_bound, atoms=used, factors=factors[used])
 
 
 class Encoder:
-    def __init__(self, network: Network, box: InputSet, bounds: Bounds, formulation: str) -> None:
+    def __init__(self, network: Network, box: InputSet, bounds: Bounds, kind: type[Kind]) -> None:
         check_size(np.concatenate(bounds.lower), np.concatenate(bounds.upper))
-        self.network, self.box, self.bounds, self.formulation = network, box, bounds, formulation
-        self.plain = formulation == "textbook"
-        self.builder = ModelBuilder(scale_rows=not self.plain)
+        self.network, self.box, self.bounds = network, box, bounds
+        self.rows = kind(network, bounds)
+        self.builder, self.plain = self.rows.builder, not kind.rescaled
         self.influence = Influence.of(network, bounds)
         self.known = network.activations(box.anchor)
-        self.switched: list[Switched] = []
-        self.unstable = 0
-        self.big_m = textbook.valid_big_m(network, bounds) if self.plain else 0.0
+        self.unstable, self.big_m = 0, 0.0
 
     def encode(self, least_margin: float, deadline: Deadline) -> Encoding:
         values = [self._inputs()]
@@ -103,16 +103,13 @@ class Encoder:
                 case Affine():
                     values.append(Expression.of_affine(node, values))
                 case Relu():
-                    values.append(self._relu(node, tensor, values[node.source]))
+                    values.append(self._relu(tensor, self._neurons(values, node.source)))
                 case Max():
-                    values.append(self._max(node, tensor, values[node.source]))
-        if self.formulation == "partition":
-            for relus in self.switched:
-                add_partitions(self.builder, relus)
-        elif self.formulation == "ideal":
-            from encoders.layers.ideal_cuts import add_ideal_cuts  # Imports HiGHS.
-
-            add_ideal_cuts(self.builder, self.switched, values[-1], deadline)
+                    values.append(self._max(node, tensor, self._neurons(values, node.source)))
+                case _:
+                    assert_never(node)
+        self.rows.strengthen(values[-1], deadline)
+        self.big_m = max(self.big_m, self.rows.big_m)
         milp = self.builder.build(values[-1], values[0])
         # However narrow a neuron's range is, an unscaled row is held to an absolute tolerance,
         # and cuts derived from it err in proportion to M.
@@ -143,44 +140,39 @@ class Encoder:
             builder.add_rows(inputs.times(rows.matrix), rows.lower, rows.upper)
         return inputs
 
-    def _relu(self, node: Relu, tensor: int, value: Expression) -> Expression:
-        known, lower, upper = self._facts(node.source)
-        if self.plain:
-            self.unstable += int(((lower < 0) & (upper > 0)).sum())
-            return textbook.encode_relu(self.builder, value, known, self.big_m)
-        alive = self.influence.needed[tensor] & (upper > 0)
-        rows, active = np.flatnonzero(alive & (lower < 0)), np.flatnonzero(alive & (lower >= 0))
-        self.unstable += len(rows)
-        self.big_m = float(np.maximum(-lower, upper)[rows].max(initial=self.big_m))
-        rewarded = self.influence.rewarded[tensor][rows]
-        outputs, switched = encode_relu(
-            self.builder, value.take(rows), known[rows], lower[rows], upper[rows], rewarded
-        )
-        self.switched.append(switched)
-        # Active ReLUs are substituted away: solvers are faster on fewer, denser rows.
-        outputs = outputs.placed(rows, len(known))
-        return outputs + value.take(active).placed(active, len(known)) if active.size else outputs
+    def _neurons(self, values: list[Expression], tensor: int) -> Neurons:
+        lower, upper = self.bounds.lower[tensor], self.bounds.upper[tensor]
+        return Neurons(values[tensor], self.known[tensor], lower, upper)
 
-    def _max(self, node: Max, tensor: int, source: Expression) -> Expression:
-        known, lower, upper = self._facts(node.source)
-        if self.plain:
-            return textbook.encode_max(self.builder, source, known, node, self.big_m)
-        needed, size = self.influence.needed, len(node.groups)
+    def _relu(self, tensor: int, a: Neurons) -> Expression:
+        rewarded, size = self.influence.rewarded[tensor], len(a.known)
+        alive = (self.influence.needed[tensor] | self.rows.literal) & (a.upper > 0)
+        rows, active = np.flatnonzero(alive & (a.lower < 0)), np.flatnonzero(alive & (a.lower >= 0))
+        self.unstable += len(rows)
+        self.big_m = float(np.maximum(-a.lower, a.upper)[rows].max(initial=self.big_m))
+        if self.rows.literal:
+            return self.rows.relu(a, rewarded)
+        outputs = self.rows.relu(a.take(rows), rewarded[rows]).placed(rows, size)
+        # Active ReLUs are substituted away: solvers are faster on fewer, denser rows.
+        return outputs + a.value.take(active).placed(active, size) if active.size else outputs
+
+    def _max(self, node: Max, tensor: int, a: Neurons) -> Expression:
+        needed, rewarded = self.influence.needed, self.influence.rewarded[tensor]
+        size = len(node.groups)
+        if self.rows.literal:
+            pairs = np.unique(np.arange(size)[:, None] * len(a.known) + node.groups)
+            group, members = np.divmod(pairs, len(a.known))
+            return self.rows.maximum(a.take(members), group, rewarded)
         contending = self.bounds.contenders(node, needed[node.source]) & needed[tensor][:, None]
         counts = contending.sum(axis=1)
         settled, contested = np.flatnonzero(counts == 1), np.flatnonzero(counts > 1)
-        outputs = source.take(node.groups[settled][contending[settled]]).placed(settled, size)
+        outputs = a.value.take(node.groups[settled][contending[settled]]).placed(settled, size)
         if not contested.size:
             return outputs
         members = node.groups[contested][contending[contested]]
-        facts = known[members], lower[members], upper[members]
         group = np.nonzero(contending[contested])[0]
-        rewarded = self.influence.rewarded[tensor][contested]
-        maxima = encode_max(self.builder, source.take(members), *facts, group, rewarded)
+        maxima = self.rows.maximum(a.take(members), group, rewarded[contested])
         return outputs + maxima.placed(contested, size)
-
-    def _facts(self, tensor: int) -> tuple[Array, Array, Array]:
-        return self.known[tensor], self.bounds.lower[tensor], self.bounds.upper[tensor]
 
     def _scale(self, least_width: float) -> float:
         """The most that z moves when one column or row moves through its range."""

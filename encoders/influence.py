@@ -1,6 +1,7 @@
 """How each neuron bears on z."""
 
 from dataclasses import dataclass
+from typing import assert_never
 
 import numpy as np
 
@@ -39,5 +40,7 @@ class Influence:
                     effects[node.source] += effect
                 case Max():
                     np.maximum.at(effects[node.source].T, node.groups, effect.T[:, None])
+                case _:
+                    assert_never(node)
         gains = [np.sqrt(effect[2]) * mask for effect, mask in zip(effects, needed, strict=True)]
         return cls(needed, [effect[1] > 0 for effect in effects], gains)

@@ -4,12 +4,14 @@ import importlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from encoders.rows import ROWS
 from networks.errors import InputError
 from prover.bounds import BOUNDS
 
 if TYPE_CHECKING:
     from encoders.bounds import Bounds
     from encoders.encode import Encoding
+    from encoders.rows.interface import Kind
     from networks.deadline import Deadline
     from networks.input_set import InputSet
     from networks.network import Network
@@ -30,7 +32,11 @@ class Formulation:
     @property
     def is_literal(self) -> bool:
         """Whether the model keeps what the bounds have already decided."""
-        return self.rows == "textbook"
+        return self._rows.literal
+
+    @property
+    def _rows(self) -> "type[Kind]":
+        return importlib.import_module(ROWS[self.rows]).Rows
 
     def bound(self, network: "Network", box: "InputSet", deadline: "Deadline") -> "Bounds":
         return importlib.import_module(BOUNDS[self.bounds]).bounds(network, box, deadline)
@@ -40,7 +46,7 @@ class Formulation:
     ) -> "Encoding":
         from encoders.encode import encode_query
 
-        return encode_query(query, bounds, self.rows, minimise, deadline)
+        return encode_query(query, bounds, self._rows, minimise, deadline)
 
 
 PRESETS = {

@@ -5,9 +5,9 @@ from scipy import sparse
 
 from encoders.expression import Expression, stacked
 from encoders.highs_model import load_highs
-from encoders.layers.relu import Switched
 from encoders.model_builder import ModelBuilder
 from encoders.relaxation import Work
+from encoders.rows import scaled
 from networks.arrays import Array
 from networks.deadline import Deadline
 
@@ -16,37 +16,35 @@ WORK = 5e8
 LEAST_VIOLATION = 1e-3  # As a share of the ReLU's range.
 
 
-def add_ideal_cuts(
-    builder: ModelBuilder,
-    layers: list[Switched],
-    objective: Expression,
-    deadline: Deadline,
-) -> None:
-    """Add the cuts that hold up the relaxation's minimum after some rounds of separation."""
-    if not layers:
-        return
-    relus = Switched(*(stacked([getattr(s, name) for s in layers]) for name in vars(layers[0])))
-    model = builder.build(objective)
-    highs, work = load_highs(model, relax=True), Work(WORK, deadline)
-    cuts: list[Expression] = []
-    binding = np.zeros(0, int)
-    while work.solve(highs):
-        solution = highs.getSolution()
-        binding = np.flatnonzero(np.array(solution.row_dual)[model.rows :])
-        found = _most_violated(builder, relus, np.array(solution.col_value))
-        if len(cuts) == ROUNDS or not len(found.offset):
-            break
-        cuts.append(found)
-        rows = sparse.csr_array(found.matrix)
-        free = np.full(rows.shape[0], -np.inf)
-        highs.addRows(
-            len(free), free, -found.offset, rows.nnz, rows.indptr, rows.indices, rows.data
-        )
-    if binding.size:
-        builder.add_rows(stacked(cuts).take(binding), upper=0)
+class Rows(scaled.Rows):
+    def strengthen(self, z: Expression, deadline: Deadline) -> None:
+        """Add the cuts that hold up the relaxation's minimum after some rounds of separation."""
+        builder, layers = self.builder, self.switched
+        if not layers:
+            return
+        parts = zip(*(vars(layer).values() for layer in layers), strict=True)
+        relus = scaled.Switched(*(stacked(list(part)) for part in parts))
+        model = builder.build(z)
+        highs, work = load_highs(model, relax=True), Work(WORK, deadline)
+        cuts: list[Expression] = []
+        binding = np.zeros(0, int)
+        while work.solve(highs):
+            solution = highs.getSolution()
+            binding = np.flatnonzero(np.array(solution.row_dual)[model.rows :])
+            found = _most_violated(builder, relus, np.array(solution.col_value))
+            if len(cuts) == ROUNDS or not len(found.offset):
+                break
+            cuts.append(found)
+            rows = sparse.csr_array(found.matrix)
+            free = np.full(rows.shape[0], -np.inf)
+            highs.addRows(
+                len(free), free, -found.offset, rows.nnz, rows.indptr, rows.indices, rows.data
+            )
+        if binding.size:
+            builder.add_rows(stacked(cuts).take(binding), upper=0)
 
 
-def _most_violated(builder: ModelBuilder, relus: Switched, point: Array) -> Expression:
+def _most_violated(builder: ModelBuilder, relus: scaled.Switched, point: Array) -> Expression:
     """Expressions that are at most zero at every true point, but not at this one.
 
     With the switch at d, each term t of the ReLU contributes at most the lesser of

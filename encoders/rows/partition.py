@@ -3,11 +3,18 @@
 import numpy as np
 
 from encoders.expression import Expression
-from encoders.layers.relu import Switched
 from encoders.model_builder import ModelBuilder
+from encoders.rows import scaled
+from networks.deadline import Deadline
 
 
-def add_partitions(builder: ModelBuilder, relus: Switched) -> None:
+class Rows(scaled.Rows):
+    def strengthen(self, z: Expression, deadline: Deadline) -> None:
+        for relus in self.switched:
+            _add_partitions(self.builder, relus)
+
+
+def _add_partitions(builder: ModelBuilder, relus: scaled.Switched) -> None:
     """Split each ReLU's terms by the sign of their weight, and take the hull over the two sums."""
     value, switch = relus.value, relus.switch
     zeros = np.zeros(len(value.offset))
