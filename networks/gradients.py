@@ -1,4 +1,8 @@
-"""Backpropagation to the input."""
+"""Backpropagation."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import assert_never
 
 import numpy as np
 
@@ -8,6 +12,14 @@ from networks.network import Affine, Max, Network, Relu
 
 def input_gradient(network: Network, activations: list[Array], output_gradient: Array) -> Array:
     """The gradient of `sum(output_gradient * outputs)`, for a batch with one input a row."""
+    tensor, gradient = deque(backpropagate(network, activations, output_gradient), 1).pop()
+    return gradient if tensor == 0 else np.zeros_like(activations[0])
+
+
+def backpropagate(
+    network: Network, activations: list[Array], output_gradient: Array
+) -> Iterator[tuple[int, Array]]:
+    """Each tensor that the outputs depend on, last first, with the gradient on it."""
     gradients = {len(network.nodes): output_gradient}
 
     def add(tensor: int, gradient: Array) -> None:
@@ -16,6 +28,7 @@ def input_gradient(network: Network, activations: list[Array], output_gradient: 
     for tensor in range(len(network.nodes), 0, -1):
         if (gradient := gradients.pop(tensor, None)) is None:
             continue
+        yield tensor, gradient
         match node := network.nodes[tensor - 1]:
             case Affine():
                 for source, weights in node.terms.items():
@@ -24,7 +37,9 @@ def input_gradient(network: Network, activations: list[Array], output_gradient: 
                 add(node.source, gradient * (activations[tensor] > 0))
             case Max():
                 add(node.source, _to_winners(node, activations[node.source], gradient))
-    return gradients.get(0, np.zeros_like(activations[0]))
+            case _:
+                assert_never(node)
+    yield from gradients.items()
 
 
 def _to_winners(node: Max, candidates: Array, gradient: Array) -> Array:

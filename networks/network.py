@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, assert_never
 
 import numpy as np
 
@@ -74,6 +74,8 @@ class Network:
                     sizes.append(sizes[node.source])
                 case Max():
                     sizes.append(len(node.groups))
+                case _:
+                    assert_never(node)
         return tuple(sizes)
 
     @property
@@ -106,6 +108,8 @@ class Network:
                     value = np.maximum(values[node.source], 0)
                 case Max():
                     value = values[node.source][..., node.groups.T].max(axis=-2)
+                case _:
+                    assert_never(node)
             values.append(value)
         return values
 

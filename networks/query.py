@@ -15,6 +15,7 @@ from networks.heads import without_head
 from networks.input_set import InputSet
 from networks.network import Affine, Max, Network, Node
 from networks.property import Property
+from networks.rounding import ErrorModel
 
 # Sixteen float32 roundings of the terms that a margin sums.
 RELATIVE_CLEARANCE = 2.0**-20
@@ -28,12 +29,16 @@ class Query:
     """`margins` maps the input set's parameters to the margin of each atom, at `positions[atom]`.
 
     z is the formula over those margins with AND as max and OR as min, so z <= 0 at a violation.
+    With `errors`, the question is about the model as it runs. `allowance` is then what bounds on
+    the real-valued margins must clear besides the clearance.
     """
 
     margins: Network
     positions: dict[Atom, int]
     formula: Formula
     input_set: InputSet
+    errors: ErrorModel | None = None
+    allowance: Array | float = 0.0
 
     @classmethod
     def of(cls, network: Network, prop: Property) -> "Query":
@@ -79,9 +84,10 @@ class Query:
 
     def still_open(self, margin_lower: Array, part: Formula | None = None) -> Formula:
         """The formula, or a part of it, without the atoms that these lower bounds rule out."""
-        closed = margin_lower > self.clearance
+        closed = margin_lower > self.clearance + self.allowance
         return substitute(
-            part or self.formula, lambda atom: FALSE if closed[self.positions[atom]] else atom
+            self.formula if part is None else part,
+            lambda atom: FALSE if closed[self.positions[atom]] else atom,
         )
 
     def z(self, margins: Array) -> Array:

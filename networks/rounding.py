@@ -1,8 +1,15 @@
 """How far an affine node can be off when the model runs. See docs/method.md, "Rounding"."""
 
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from networks.arrays import Array
+import numpy as np
+
+from networks.arrays import Array, Matrix
+
+# Independent errors exceed this many standard deviations with a chance below 2.6e-14 a sum.
+DEVIATIONS = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,3 +26,38 @@ class Rounding:
     bias_size: Array
     floor: Array
     peak: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class ErrorModel:
+    """A bound on the errors of a model that computes in `dtype`."""
+
+    dtype: type[np.floating]
+    probabilistic: bool = False
+
+    @property
+    def name(self) -> str:
+        return "probabilistic" if self.probabilistic else "worst-case"
+
+    def rates(self, rounding: Rounding) -> tuple[float, float]:
+        """The error for each unit of the terms' 1-norm, and of their 2-norm."""
+        count, unit = rounding.count, float(np.finfo(self.dtype).eps) / 2
+        worst = math.expm1(count * unit) * (1 + 1e-6)  # The last factor is for our own rounding.
+        share = DEVIATIONS / math.sqrt(count or 1)
+        # The 2-norm pays for sums in which a few large terms absorb the rest.
+        return (share * worst, worst) if self.probabilistic and share < 0.5 else (worst, 0.0)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def error(
+        self, terms: Mapping[int, Matrix], rounding: Rounding, magnitudes: Sequence[Array]
+    ) -> Array:
+        """For each output, given bounds on every tensor's magnitude. Infinite if it may overflow."""
+        linear, quadratic = self.rates(rounding)
+        size = sum((abs(w) @ magnitudes[src] for src, w in terms.items()), rounding.bias_size)
+        error = linear * size + rounding.floor
+        if quadratic:
+            squares = (w**2 @ magnitudes[src] ** 2 for src, w in terms.items())
+            error += quadratic * np.sqrt(sum(squares, rounding.bias_size**2))
+        largest = max((magnitudes[source].max(initial=0) for source in terms), default=0)
+        peak = np.maximum(size + error, rounding.peak[0] * largest + rounding.peak[1])
+        return np.where(peak < np.finfo(self.dtype).max / 2, error, np.inf)
