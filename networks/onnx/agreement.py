@@ -1,12 +1,12 @@
 """The check, on loading, that the lowered network computes what onnxruntime does."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from networks.arrays import Array
 from networks.errors import InputError
-from networks.network import Affine, Head, Max, Network, Relu
+from networks.network import Affine, Head, Network
 from networks.onnx.runtime import Runtime
 
 # Small probes keep a softmax from saturating, and large ones overcome biases.
@@ -14,11 +14,10 @@ PROBE_SCALES = np.array([0.01, 0.3, 1, 1, 3, 10])
 RELATIVE_TOLERANCE = 2e-5
 HEAD_TOLERANCE = 1e-5
 ROUNDING = 32 * float(np.finfo(np.float32).eps)
-UNDERFLOW = float(np.finfo(np.float32).tiny)
 NOISY_RUNS = 12
 
 
-def check_agreement(network: Network, unfolded: Callable[[], Network]) -> None:
+def check_agreement(network: Network) -> None:
     """Raise InputError if the outputs differ by more than float32 rounding explains."""
     random = np.random.default_rng(0)
     probes = random.uniform(-1, 1, (len(PROBE_SCALES), network.input_size))
@@ -32,7 +31,7 @@ def check_agreement(network: Network, unfolded: Callable[[], Network]) -> None:
         tolerance = RELATIVE_TOLERANCE * abs(ours).max(axis=0) + np.zeros_like(ours)
         excess = _excess(ours, tolerance, network.head, theirs)
         if excess.any():
-            tolerance += _rounding_noise(unfolded(), probes, random)
+            tolerance += np.array([_rounding_noise(network, probe, random) for probe in probes])
             excess = _excess(ours, tolerance, network.head, theirs)
     if excess.any():
         raise InputError(
@@ -66,22 +65,23 @@ def _excess(logits: Array, tolerance: Array, head: Head | None, theirs: Array) -
     return np.where(np.isfinite(theirs), np.maximum(excess, 0), 0)  # a probe may overflow float32
 
 
-def _rounding_noise(network: Network, probes: Array, random: np.random.Generator) -> Array:
+def _rounding_noise(network: Network, probe: Array, random: np.random.Generator) -> Array:
     """How far the outputs move when every sum is disturbed in proportion to its terms.
 
     A worst-case bound would grow exponentially with depth, and then excuse any mistake.
     """
-    values = [np.tile(probes, (NOISY_RUNS, 1))]
-    for node in network.nodes:
-        match node:
-            case Affine():
-                terms = [(values[source], weights.T) for source, weights in node.terms.items()]
-                value = node.bias + sum(x @ weights for x, weights in terms)
-                magnitude = abs(node.bias) + sum(abs(x) @ abs(weights) for x, weights in terms)
-                value += (ROUNDING * magnitude + UNDERFLOW) * random.standard_normal(value.shape)
-            case Relu():
-                value = np.maximum(values[node.source], 0)
-            case Max():
-                value = values[node.source][:, node.groups].max(axis=-1)
-        values.append(value)
-    return abs(values[-1].reshape(NOISY_RUNS, len(probes), -1) - network(probes)).max(axis=0)
+    values = network.activations(probe)
+    spreads = {}
+    for index, node in enumerate(network.nodes):
+        if isinstance(node, Affine) and node.rounding:
+            terms = sum(abs(w) @ abs(values[source]) for source, w in node.terms.items())
+            spreads[index] = (
+                node,
+                ROUNDING * (terms + node.rounding.bias_size) + node.rounding.floor,
+            )
+    nodes, moves = list(network.nodes), []
+    for _ in range(NOISY_RUNS):
+        for index, (node, spread) in spreads.items():
+            nodes[index] = replace(node, bias=random.normal(node.bias, spread))
+        moves.append(abs(replace(network, nodes=tuple(nodes))(probe) - values[-1]))
+    return np.max(moves, axis=0)

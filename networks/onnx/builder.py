@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
@@ -9,17 +11,24 @@ from scipy import sparse
 from networks.arrays import Array, Matrix
 from networks.network import Affine, Max, Node, Relu
 from networks.onnx.limits import check_neurons, check_size
-from networks.onnx.values import Linear, as_linear, is_identity, positions, weighted_sums
+from networks.onnx.values import Linear, as_linear, entries, is_identity, positions, weighted_sums
+from networks.rounding import Rounding
 
 # Two affine maps become one if that has at most twice their weights, or is tiny anyway.
 FOLD_GROWTH, FOLD_ALLOWANCE = 2, 1000
 
 
 class Builder:
-    """Affine maps stay pending in `Linear` values until a ReLU, a maximum or a fork needs them."""
+    """Affine maps stay pending in `Linear` values until a ReLU, a maximum or a fork needs them.
 
-    def __init__(self, input_size: int) -> None:
-        self.input_size = input_size
+    Each weight of a pending map comes from one path through the model's operators, so nothing
+    has cancelled in it, and its `Rounding` holds in whatever order a runtime applies them.
+    """
+
+    def __init__(self, input_size: int, types: set[type[np.floating]]) -> None:
+        self.input_size, self.mixes_types = input_size, len(types) > 1
+        self.dtype = np.float32 if np.float32 in types else np.float64
+        self._tiny, self._huge = float(np.finfo(self.dtype).tiny), float(np.finfo(self.dtype).max)
         self.nodes: list[Node] = []
         self._weight_count = 0
 
@@ -41,7 +50,21 @@ class Builder:
     def affine_node(self, value: Linear) -> Linear:
         terms = {source: _tidy(weights) for source, weights in sorted(value.terms.items())}
         terms = terms or {0: sparse.csr_array((value.size, self.input_size))}
-        return self._append(Affine(terms, value.bias.flatten()), value.shape)
+        if self.dtype == np.float64:  # our own folding is no more precise than the model
+            value = self.rounded(value, value.rounding.count)
+        return self._append(Affine(terms, value.bias.flatten(), value.rounding), value.shape)
+
+    def rounded(self, value: Linear, count: int, gain: float = 1.0) -> Linear:
+        """The value after `count` more roundings, of numbers up to `gain` times as large.
+
+        A runtime may apply a factor later than the file does, so every gain scales an underflow.
+        """
+        before = value.rounding
+        peak = before.peak[0] * gain, before.peak[1] * gain
+        floor = before.floor + count * self._tiny * sum(peak) if count else before.floor
+        return replace(
+            value, rounding=Rounding(before.count + count, before.bias_size, floor, peak)
+        )
 
     def share(self, value: Linear) -> Linear:
         """Prepare a value for several uses, so that its weights are stored once."""
@@ -50,12 +73,30 @@ class Builder:
     def apply(self, matrix: Matrix, value: Linear, shape: tuple[int, ...]) -> Linear:
         """`matrix @ value`, on the flat value, given the shape."""
         check_neurons(shape)
-        folded = sum(_product_size(matrix, weights) for weights in value.terms.values())
-        if folded > FOLD_GROWTH * (matrix.size + value.weight_count) + FOLD_ALLOWANCE:
-            value = self.settle(value)
-        products = {source: _product(matrix, weights) for source, weights in value.terms.items()}
-        terms = {source: weights for source, weights in products.items() if weights.size}
-        return Linear(terms, (matrix @ value.bias.ravel()).reshape(shape))
+        sizes = abs(matrix)
+        gain = float(sizes.sum(axis=1).max(initial=1))
+        count = int(_nonzeros(matrix, 1).max(initial=0))
+        if count == 1 and np.isin(entries(sizes), (0, 1)).all():
+            count = 0
+        terms = _folded(matrix, value)
+        if terms is None:
+            # A runtime may still move the value's last factor past the matrix.
+            value = self.rounded(value, 0, gain)
+            underflow = count * self._tiny * sum(value.rounding.peak)
+            value, count = self.settle(value), count + 1
+            terms = dict.fromkeys(value.terms, matrix)
+        else:
+            underflow = 0.0
+        before = value.rounding
+        peak = before.peak
+        if count and any(_has_below(w, self._tiny) for w in (matrix, *terms.values())):
+            # A fused weight that underflows errs by tiny * source: this peak limits the source.
+            peak = max(peak[0], math.sqrt(self._huge)), peak[1]
+        after = Rounding(
+            before.count, sizes @ before.bias_size, sizes @ before.floor + underflow, peak
+        )
+        product = Linear(terms, (matrix @ value.bias.ravel()).reshape(shape), after)
+        return self.rounded(product, count, gain)
 
     def combine(self, value: Linear, columns: Array, weights: Array | float) -> Linear:
         """Sums of `weights * value[columns]` along the last axis; column -1 counts as zero."""
@@ -65,7 +106,8 @@ class Builder:
     def select(self, value: Linear, indices: Array) -> Linear:
         if np.array_equal(np.ravel(indices), np.arange(value.size)):
             return value.reshape(np.shape(indices))
-        return self.combine(value, np.asarray(indices)[..., None], 1.0)
+        picked = self.combine(value, np.asarray(indices)[..., None], 1.0)
+        return replace(picked, terms={source: w for source, w in picked.terms.items() if w.size})
 
     def broadcast(self, value: Array | Linear, shape: tuple[int, ...]) -> Linear:
         check_neurons(shape)
@@ -80,14 +122,24 @@ class Builder:
 
     def add(self, *values: Array | Linear) -> Linear:
         shape = np.broadcast_shapes(*(value.shape for value in values))
-        terms: dict[int, Matrix] = {}
-        bias = np.zeros(())
-        for value in values:
-            addend = self.broadcast(value, shape)
-            bias = np.asarray(bias + addend.bias)
-            for source, weights in addend.terms.items():
-                terms[source] = terms[source] + weights if source in terms else weights
-        return Linear(terms, bias)
+        first, *others = (self.broadcast(value, shape) for value in values)
+        return reduce(self._add, others, first)
+
+    def _add(self, left: Linear, right: Linear) -> Linear:
+        if not (right.terms or right.rounding.bias_size.any()):
+            return left
+        # A runtime may start either side's running sum from the other side.
+        count = left.rounding.count + right.rounding.count
+        shared = left.terms.keys() & right.terms.keys()
+        if any(_overlap(left.terms[source], right.terms[source]) for source in shared):
+            right = self.affine_node(self.rounded(right, 1))
+        terms = dict(left.terms)
+        for source, weights in right.terms.items():
+            terms[source] = terms[source] + weights if source in terms else weights
+        a, b = left.rounding, right.rounding
+        peak = a.peak[0] + b.peak[0], a.peak[1] + b.peak[1]
+        rounding = Rounding(count, a.bias_size + b.bias_size, a.floor + b.floor, peak)
+        return self.rounded(Linear(terms, np.asarray(left.bias + right.bias), rounding), 1)
 
     def concatenate(self, values: Sequence[Array | Linear]) -> Linear:
         """The flat values, end to end."""
@@ -104,7 +156,14 @@ class Builder:
                 terms[source] = np.vstack(blocks)
             else:
                 terms[source] = sparse.vstack([sparse.csr_array(b) for b in blocks], format="csr")
-        return Linear(terms, np.concatenate([part.bias.ravel() for part in parts]))
+        roundings = [part.rounding for part in parts]
+        rounding = Rounding(
+            max(each.count for each in roundings),
+            np.concatenate([each.bias_size for each in roundings]),
+            np.concatenate([each.floor for each in roundings]),
+            (max(each.peak[0] for each in roundings), max(each.peak[1] for each in roundings)),
+        )
+        return Linear(terms, np.concatenate([part.bias.ravel() for part in parts]), rounding)
 
     def relu(self, value: Linear) -> Linear:
         picked = value.selection()
@@ -123,6 +182,34 @@ class Builder:
         self._weight_count += groups.size
         members = indices[groups].reshape(-1, groups.shape[-1]).astype(np.intp)
         return self._append(Max(source, members), groups.shape[:-1])
+
+
+def _folded(matrix: Matrix, value: Linear) -> dict[int, Matrix] | None:
+    """The terms of `matrix @ value`, unless they are large or two paths meet in one weight."""
+    size = sum(_product_size(matrix, weights) for weights in value.terms.values())
+    if size > FOLD_GROWTH * (matrix.size + value.weight_count) + FOLD_ALLOWANCE:
+        return None
+    terms = {}
+    for source, weights in value.terms.items():
+        product = terms[source] = _product(matrix, weights)
+        if product is not matrix:
+            paths = _nonzeros(matrix, 0) @ _nonzeros(weights, 1)
+            if np.count_nonzero(entries(product)) < paths:
+                return None
+    return terms
+
+
+def _nonzeros(weights: Matrix, axis: int) -> Array:
+    return (weights != 0).sum(axis=axis)
+
+
+def _has_below(weights: Matrix, limit: float) -> bool:
+    values = entries(weights)
+    return bool(values[(values < limit) & (values > -limit)].any())
+
+
+def _overlap(left: Matrix, right: Matrix) -> bool:
+    return bool(((left != 0) * (right != 0)).sum())
 
 
 def _product_size(left: Matrix, right: Matrix) -> int:

@@ -22,8 +22,7 @@ from networks.onnx.values import Headed, Linear, Value, positions
 MALFORMED = (ValueError, LookupError, TypeError, ArithmeticError, AttributeError)
 
 
-def lower(model: onnx.ModelProto, fold: bool = True) -> Network:
-    """Without `fold` every operator keeps its own nodes, which shows where a runtime rounds."""
+def lower(model: onnx.ModelProto) -> Network:
     graph = model.graph
     values = _initializers(graph)
     build = _add_inputs(graph, values)
@@ -42,8 +41,8 @@ def lower(model: onnx.ModelProto, fold: bool = True) -> Network:
             for name, result in zip(node.output, results, strict=False):
                 work += _cost(result, inputs)
                 check_size([work], MAX_WORK, "weights computed while reading")
-                if isinstance(result, Linear) and (forks[name] > 1 or not fold):
-                    result = build.share(result) if fold else build.settle(result)
+                if isinstance(result, Linear) and forks[name] > 1:
+                    result = build.share(result)
                 values[name] = result
         except MALFORMED as error:
             raise InputError(f"{describe(node)}: {error}") from error
@@ -87,10 +86,21 @@ def _add_inputs(graph: onnx.GraphProto, values: dict[str, Value]) -> Builder:
         raise InputError(f"inputs must be all FLOAT or all DOUBLE, not {names}")
     shapes = [_input_shape(tensor) for tensor in inputs]
     starts = np.cumsum([0, *(np.prod(shape, dtype=int) for shape in shapes)]).tolist()
-    build, whole = Builder(starts[-1]), Linear.of(0, (starts[-1],))
+    build, whole = Builder(starts[-1], _float_types(graph, types)), Linear.of(0, (starts[-1],))
     for tensor, shape, start in zip(inputs, shapes, starts, strict=False):
         values[tensor.name] = build.select(whole, start + positions(shape))
     return build
+
+
+def _float_types(graph: onnx.GraphProto, of_inputs: set[int]) -> set[type[np.floating]]:
+    """Every type that the model may compute in."""
+    types = set(of_inputs)
+    for node in graph.node:
+        if node.op_type == "Cast":
+            types.update(entry.i for entry in node.attribute if entry.name == "to")
+        elif node.domain == "ai.onnx.ml":
+            types.add(onnx.TensorProto.FLOAT)
+    return {FLOAT_TYPES[number] for number in types if number in FLOAT_TYPES}
 
 
 def _input_shape(tensor: onnx.ValueInfoProto) -> tuple[int, ...]:
@@ -152,4 +162,6 @@ def _finish(build: Builder, outputs: list[Value]) -> Network:
     [last] = build.settle(result).terms
     if last == 0:
         [last] = build.affine_node(result).terms
-    return simplify(Network(build.input_size, tuple(build.nodes[:last]), heads[0]))
+    return simplify(
+        Network(build.input_size, tuple(build.nodes[:last]), heads[0], dtype=build.dtype)
+    )

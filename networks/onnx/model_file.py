@@ -35,17 +35,6 @@ def load_model(path: Path) -> tuple[onnx.ModelProto, bytes]:
     return model, model.SerializeToString()
 
 
-def external_files(contents: bytes) -> list[str]:
-    """The files in or below a model's folder that hold its weights. None for a broken model."""
-    try:
-        model = onnx.ModelProto.FromString(contents)
-    except DecodeError:
-        return []
-    entries = (entry for tensor in _tensors(model) for entry in tensor.external_data)
-    names = {Path(entry.value) for entry in entries if entry.key == "location"}
-    return sorted(str(name) for name in names if not name.is_absolute() and ".." not in name.parts)
-
-
 def opset(model: onnx.ModelProto) -> int:
     versions = (entry.version for entry in model.opset_import if entry.domain in STANDARD_DOMAINS)
     return next(versions, OLDEST_RUNNABLE_OPSET)

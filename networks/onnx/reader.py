@@ -15,5 +15,5 @@ def read_onnx(path: str | Path) -> Network:
     with blaming(path):
         model, contents = load_model(Path(path))
         network = replace(lower(model), onnx=contents)
-        check_agreement(network, lambda: lower(model, fold=False))
+        check_agreement(network)
         return network

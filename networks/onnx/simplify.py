@@ -21,7 +21,7 @@ def _without_dead_nodes(network: Network) -> Network:
             live.update(_sources(network.nodes[tensor - 1]))
     renamed = {old: new for new, old in enumerate(sorted(live))}
     nodes = [
-        Affine({renamed[source]: weights for source, weights in node.terms.items()}, node.bias)
+        replace(node, terms={renamed[source]: weights for source, weights in node.terms.items()})
         if isinstance(node, Affine)
         else replace(node, source=renamed[node.source])
         for tensor, node in enumerate(network.nodes, 1)

@@ -1,6 +1,6 @@
 """What an ONNX tensor is while a graph is lowered: a constant, or a function of the input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -9,20 +9,25 @@ from scipy import sparse
 from networks.arrays import Array, Matrix
 from networks.network import Head
 from networks.onnx.limits import check_neurons, check_size
+from networks.rounding import Rounding
 
 
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """An affine function of network tensors that is not yet a node. `bias` carries the shape."""
+    """An affine function of network tensors that is not yet a node. `bias` carries the shape.
+
+    `rounding` accounts for the operators that were folded into it.
+    """
 
     terms: dict[int, Matrix]
     bias: Array
+    rounding: Rounding
 
     @classmethod
     def of(cls, tensor: int, shape: tuple[int, ...]) -> "Linear":
         check_neurons(shape)
         bias = np.zeros(shape)
-        return cls({tensor: sparse.eye_array(bias.size, format="csr")}, bias)
+        return cls({tensor: sparse.eye_array(bias.size, format="csr")}, bias, _exact(bias))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -37,11 +42,11 @@ class Linear:
         return sum(weights.size for weights in self.terms.values())
 
     def reshape(self, shape: tuple[int, ...]) -> "Linear":
-        return Linear(self.terms, self.bias.reshape(shape))
+        return replace(self, bias=self.bias.reshape(shape))
 
     def selection(self) -> tuple[int, Array] | None:
         """The tensor and the indices into it, if this only picks out entries of one tensor."""
-        if len(self.terms) != 1 or self.bias.any():
+        if len(self.terms) != 1 or self.rounding.count or self.bias.any():
             return None
         [(tensor, weights)] = self.terms.items()
         indices = _selected(weights)
@@ -65,7 +70,16 @@ Value: TypeAlias = Array | Linear | Headed
 
 
 def as_linear(value: Array | Linear) -> Linear:
-    return value if isinstance(value, Linear) else Linear({}, np.asarray(value, float))
+    if isinstance(value, Linear):
+        return value
+    constant = np.asarray(value, float)
+    return Linear({}, constant, _exact(constant))
+
+
+def _exact(bias: Array) -> Rounding:
+    """A peak of at least 1 also covers products of weights, which a runtime may form first."""
+    size = abs(bias).ravel()
+    return Rounding(0, size, np.zeros(bias.size), (1.0, float(size.max(initial=1))))
 
 
 def positions(shape: tuple[int, ...]) -> Array:
@@ -83,6 +97,10 @@ def weighted_sums(columns: Array, weights: Array | float, width: int) -> sparse.
     starts = np.append(0, np.cumsum(used.sum(axis=-1))).astype(np.int32)
     values, indices = (np.broadcast_to(array, shape)[used] for array in (weights, columns))
     return sparse.csr_array((values, indices, starts), (len(starts) - 1, width), float)
+
+
+def entries(weights: Matrix) -> Array:
+    return weights if isinstance(weights, np.ndarray) else weights.data
 
 
 def is_identity(weights: Matrix) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from networks.errors import InputError
 from networks.onnx.operators import constants, heads, linear, piecewise, shapes, windows
 from networks.onnx.operators.call import Call
-from networks.onnx.values import Headed, Linear, Value
+from networks.onnx.values import Headed, Linear, Value, entries
 
 ON_VARIABLES = linear.OPERATORS | piecewise.OPERATORS | windows.OPERATORS | heads.OPERATORS
 ACCEPTING_INFINITY = ("Clip", "Max", "Min")
@@ -39,6 +39,6 @@ def _check_constants(call: Call) -> None:
 
 
 def _check_result(value: Linear) -> None:
-    weights = (w if isinstance(w, np.ndarray) else w.data for w in value.terms.values())
+    weights = map(entries, value.terms.values())
     if not all(np.isfinite(array).all() for array in (value.bias, *weights)):
         raise InputError("it gives NaN or infinite weights, as a division by zero does")

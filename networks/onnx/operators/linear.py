@@ -1,5 +1,7 @@
 """Affine operators: arithmetic with constants, matrix products, normalisation and sums."""
 
+from dataclasses import replace
+
 import numpy as np
 import onnx
 
@@ -7,16 +9,29 @@ from networks.arrays import Array
 from networks.errors import InputError
 from networks.onnx.builder import Builder
 from networks.onnx.operators.call import Call, Lowering
-from networks.onnx.values import Linear, positions
+from networks.onnx.values import Linear, as_linear, positions
 
-FLOAT_TYPES = (onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE)
+FLOAT_TYPES: dict[int, type[np.floating]] = {
+    onnx.TensorProto.FLOAT: np.float32,
+    onnx.TensorProto.DOUBLE: np.float64,
+}
+FACTOR_ROUNDINGS = 5  # in scale / sqrt(variance + epsilon), and its product with the mean
 NONLINEAR = "both factors depend on the input, so the product is not piecewise linear"
 
 
-def _scaled(build: Builder, value: Array | Linear, factor: float) -> Array | Linear:
-    if isinstance(value, Linear):
-        return build.scale(value, factor)
-    return np.asarray(value, float) * factor
+def _scaled(build: Builder, value: Array | Linear, factor: float) -> Linear:
+    return build.scale(as_linear(value), factor)
+
+
+def _divided(build: Builder, value: Linear, divisor: Array | int) -> Linear:
+    """A runtime may round the reciprocal first."""
+    quotient = build.scale(value, 1 / divisor)
+    return quotient if quotient is value else build.rounded(quotient, 1)
+
+
+def averages(build: Builder, value: Linear, groups: Array, counts: Array | int) -> Linear:
+    """A runtime adds first, and may round the reciprocal."""
+    return build.rounded(build.combine(value, groups, 1 / counts), 1, groups.shape[-1])
 
 
 def _sub(call: Call) -> Linear:
@@ -35,11 +50,13 @@ def _transposed(build: Builder, value: Array | Linear) -> Array | Linear:
     return build.select(value, positions(value.shape).T) if isinstance(value, Linear) else value.T
 
 
-def _multiply(build: Builder, left: Array | Linear, right: Array | Linear) -> Array | Linear:
+def _multiply(build: Builder, left: Array | Linear, right: Array | Linear) -> Linear:
     """`left @ right`, with NumPy's rules for vectors and stacks of matrices."""
     if isinstance(left, Linear) and isinstance(right, Linear):
         raise InputError(NONLINEAR)
-    variable = left if isinstance(left, Linear) else right
+    if not isinstance(right, Linear):
+        left = as_linear(left)
+    variable = as_linear(left if isinstance(left, Linear) else right)
     rows, columns = (
         positions(side.shape) if isinstance(side, Linear) else side for side in (left, right)
     )
@@ -48,8 +65,6 @@ def _multiply(build: Builder, left: Array | Linear, right: Array | Linear) -> Ar
     columns = (columns[None] if columns.ndim == 1 else columns.mT)[..., None, :, :]
     if rows.shape[-1] != columns.shape[-1]:
         raise InputError(f"shapes {left.shape} and {right.shape} cannot be multiplied")
-    if not isinstance(variable, Linear):
-        return np.asarray(left, float) @ right
     indices, weights = (rows, columns) if variable is left else (columns, rows)
     if variable.size == indices.shape[-1]:  # an ordinary dense layer
         matrix = np.ascontiguousarray(weights.reshape(-1, variable.size), float)
@@ -80,19 +95,23 @@ def _batch_normalization(call: Call) -> Linear:
         for array in map(call.weights, range(1, 5))
     )
     factor = scale / np.sqrt(variance + call.get("epsilon", np.float32(1e-5)))
-    return call.build.add(call.build.scale(call.data, factor), shift - mean * factor)
+    build = call.build
+    scaled = build.scale(build.add(call.data, -mean), factor)
+    result = build.add(build.rounded(scaled, FACTOR_ROUNDINGS), shift)
+    return replace(result, bias=call.data.bias * factor + (shift - mean * factor))
 
 
 def _scaler(call: Call) -> Linear:
     centred = call.build.add(call.data, -call.weights(1, "offset", 0))
-    return call.build.scale(centred, call.weights(1, "scale", 1))
+    return call.build.rounded(call.build.scale(centred, call.weights(1, "scale", 1)), 1)
 
 
 def cast(call: Call) -> Linear:
     if call.get("to") not in FLOAT_TYPES:
         name = onnx.TensorProto.DataType.Name(call.get("to"))
         raise InputError(f"rounding to {name} is not supported, only FLOAT and DOUBLE")
-    return call.data
+    narrows = call.get("to") == onnx.TensorProto.FLOAT and call.build.mixes_types
+    return call.build.rounded(call.data, int(narrows))
 
 
 def reduction_groups(call: Call) -> Array:
@@ -112,18 +131,18 @@ def reduction_groups(call: Call) -> Array:
 
 def _average(call: Call) -> Linear:
     groups = reduction_groups(call)
-    return call.build.combine(call.data, groups, 1 / groups.shape[-1])
+    return averages(call.build, call.data, groups, groups.shape[-1])
 
 
 OPERATORS: dict[str, Lowering] = {
     "Add": lambda call: call.build.add(*call.inputs),
     "BatchNormalization": _batch_normalization,
     "Cast": cast,
-    "Div": lambda call: call.build.scale(call.data, 1 / call.weights(1)),
+    "Div": lambda call: _divided(call.build, call.data, call.weights(1)),
     "Gemm": _gemm,
     "GlobalAveragePool": _average,
     "MatMul": lambda call: _multiply(call.build, *call.inputs),
-    "Mean": lambda call: call.build.scale(call.build.add(*call.inputs), 1 / len(call.inputs)),
+    "Mean": lambda call: _divided(call.build, call.build.add(*call.inputs), len(call.inputs)),
     "Mul": _mul,
     "Neg": lambda call: call.build.scale(call.data, -1),
     "ReduceMean": _average,

@@ -1,5 +1,6 @@
 """Operators with kinks, lowered to one ReLU a kink or to a maximum."""
 
+from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
@@ -11,13 +12,15 @@ from networks.onnx.operators.linear import reduction_groups
 from networks.onnx.values import Linear, positions
 
 UNBOUNDED = float(np.finfo(np.float32).max)  # how exporters write "no limit"
-FAR = 1e4
+FAR = 10
 
 
 def _kinked(build: Builder, value: Linear, slope: Array | float) -> Linear:
     """x where it is positive and slope * x elsewhere."""
     value = build.settle(value)
-    return build.add(build.scale(value, slope), build.scale(build.relu(value), 1 - slope))
+    if (positive := build.relu(value)) is value:
+        return build.broadcast(value, np.broadcast_shapes(value.shape, np.shape(slope)))
+    return build.add(build.scale(value, slope), build.scale(positive, 1 - slope))
 
 
 def _limit(build: Builder, value: Linear, bound: Array, sign: int) -> Linear:
@@ -30,7 +33,9 @@ def _limit(build: Builder, value: Linear, bound: Array, sign: int) -> Linear:
         raised = build.add(floor, build.relu(build.add(value, -floor)))
     else:  # adding and then subtracting a distant floor would round the value away
         value = build.share(value)
-        raised = build.add(value, build.relu(build.add(floor, build.scale(value, -1))))
+        shortfall = build.add(floor, build.scale(value, -1))
+        unseen = replace(shortfall.rounding, peak=value.rounding.peak)  # no runtime computes it
+        raised = build.add(value, build.relu(replace(shortfall, rounding=unseen)))
     return build.scale(raised, sign)
 
 

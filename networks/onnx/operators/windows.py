@@ -10,6 +10,7 @@ from networks.arrays import Array
 from networks.errors import InputError
 from networks.onnx.limits import check_neurons, check_size
 from networks.onnx.operators.call import Call, Lowering
+from networks.onnx.operators.linear import averages
 from networks.onnx.values import Linear, weighted_sums
 
 SAME = ("SAME_UPPER", "SAME_LOWER")
@@ -149,7 +150,7 @@ def _average_pool(call: Call) -> Linear:
         low, high = (-axis.before, axis.after) if call.get("count_include_pad") else (0, 0)
         counted = (axis.taps() >= low) & (axis.taps() < axis.length + high)
         counts = np.multiply.outer(counts, counted.sum(axis=1))
-    return call.build.combine(call.data, windows, 1 / counts[..., None])
+    return averages(call.build, call.data, windows, counts[..., None])
 
 
 OPERATORS: dict[str, Lowering] = {
