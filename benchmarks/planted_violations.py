@@ -1,19 +1,15 @@
 """Hunt for false proofs: `python -m benchmarks.planted_violations --count 2400 --jobs 2`.
 
 Every instance is violated at a planted point, as exact arithmetic shows, so `unsat` is always
-wrong. The violation hides under two copies of one network that cancel: gradients say nothing about
-it, and bounds stay loose. `unknown` is the right answer where rounding hides it from onnxruntime.
+wrong. It is asked over the reals, where no allowance for rounding can cover a mistake. The
+violation hides under two copies of one network that cancel: gradients say nothing about it, and
+bounds stay loose. `unknown` is the right answer where rounding hides it from onnxruntime.
 """
 
-import itertools
 import math
-import multiprocessing
-import os
-import sys
-from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import TypeAlias
 
 import click
@@ -21,15 +17,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.linalg import block_diag
 
-from bench import choices
-from bench.options import Options, verify
+from benchmarks.campaign import Result, configuration, hunt, trial_options
 from networks.arrays import Array
-from networks.formula import Formula, all_of, any_of, at_most
-from networks.input_set import InputSet
-from networks.network import Network
+from networks.formula import Formula
 from networks.onnx import to_model
-from networks.property import Property
-from prover.options import ONE_THREAD
+from relubench import InputSet, Network, Property, all_of, any_of, at_most, verify
 
 Layers: TypeAlias = list[tuple[Array, Array]]
 # Two layers on [-1, 1]^n that end in one ReLU, and the point at which that ReLU peaks.
@@ -37,9 +29,7 @@ Plant: TypeAlias = tuple[Layers, Array]
 
 MARGINS = (0, 1e-9, 1e-7, 1e-6, 1e-5, 1e-4, 1e-2)  # Of a peak whose height is about 1.
 SCALINGS = ("none", "mild", "neurons", "outputs", "inputs")
-CONFIGURATIONS = list(
-    itertools.product(choices.OPEN_SOLVERS, choices.FORMULATIONS, choices.STRATEGIES)
-)
+TIMEOUT = 2.0
 
 
 def corner(random: Generator) -> Plant:
@@ -134,81 +124,45 @@ def violation(outputs: Array, units: Array, margin: float, random: Generator) ->
     return [planted, all_of([planted, also_true]), any_of([planted, far_off])][random.integers(3)]
 
 
-@dataclass(frozen=True)
-class Trial:
+def trial(number: int, timeout: float = TIMEOUT) -> Result:
     """Everything about a trial follows from its number."""
-
-    number: int
-    timeout: float = 2.0
-
-    def run(self) -> dict[str, str]:
-        random = np.random.default_rng(self.number)
-        plant, scaling, margin = (
-            options[random.integers(len(options))] for options in (PLANTS, SCALINGS, MARGINS)
-        )
-        peak, point = plant(random)
-        layers = hidden(peak, random)
-        units = scales(scaling, [point.size, *(len(bias) for _, bias in layers)], random)
-        layers = [
-            (_as_float32(after[:, None] * weights / before), _as_float32(after * bias))
-            for (weights, bias), before, after in zip(layers, units, units[1:], strict=False)
-        ]
-        formula = violation(exact_outputs(layers, point * units[0]), units[-1], margin, random)
-        network = Network.from_layers(layers)
-        dtype = [np.float32, np.float64][random.integers(2)]
-        network = replace(network, onnx=to_model(network, dtype).SerializeToString())
-        solver, formulation, strategy = CONFIGURATIONS[self.number % len(CONFIGURATIONS)]
-        options = Options(
-            strategy=strategy,
-            solver=solver,
-            formulation=formulation,
-            timeout=self.timeout,
-            seed=self.number,
-        )
-        outcome = verify(network, Property(InputSet(-units[0], units[0]), formula), options)
-        return {
-            "verdict": outcome.verdict,
-            "plant": plant.__name__,
-            "margin": f"{margin:.0e}",
-            "scaling": scaling,
-            "solver": solver,
-            "formulation": formulation,
-            "ended in": f"{strategy}, {outcome.phase}",
-        }
+    random = np.random.default_rng(number)
+    plant, scaling, margin = (
+        options[random.integers(len(options))] for options in (PLANTS, SCALINGS, MARGINS)
+    )
+    peak, point = plant(random)
+    layers = hidden(peak, random)
+    units = scales(scaling, [point.size, *(len(bias) for _, bias in layers)], random)
+    layers = [
+        (_as_float32(after[:, None] * weights / before), _as_float32(after * bias))
+        for (weights, bias), before, after in zip(layers, units, units[1:], strict=False)
+    ]
+    formula = violation(exact_outputs(layers, point * units[0]), units[-1], margin, random)
+    network = Network.from_layers(layers)
+    dtype = [np.float32, np.float64][random.integers(2)]
+    network = replace(network, onnx=to_model(network, dtype).SerializeToString())
+    options = configuration(number)
+    prop = Property(InputSet(-units[0], units[0]), formula)
+    outcome = verify(network, prop, timeout=timeout, arithmetic="real", **options)
+    labels = {
+        "plant": plant.__name__,
+        "margin": f"{margin:.0e}",
+        "scaling": scaling,
+        "solver": options["solver"],
+        "formulation": options["formulation"],
+        "ended in": f"{options['strategy']}, {outcome.phase}",
+    }
+    return Result(outcome.verdict, labels)
 
 
 def _as_float32(values: Array) -> Array:
     return values.astype(np.float32).astype(float)
 
 
-def print_counts(results: list[dict[str, str]]) -> None:
-    verdicts = ("sat", "unknown", "timeout", "unsat")
-    groups = {"all": results}
-    for key in list(results[0])[1:]:
-        for value in sorted({result[key] for result in results}):
-            groups[f"{key} {value}"] = [result for result in results if result[key] == value]
-    print(f"{'':28}" + "".join(f"{verdict:>9}" for verdict in verdicts))
-    for name, members in groups.items():
-        counts = Counter(result["verdict"] for result in members)
-        print(f"{name:28}" + "".join(f"{counts[verdict]:9}" for verdict in verdicts))
-
-
 @click.command(help=__doc__)
-@click.option("--count", type=click.IntRange(1), default=2400, show_default=True)
-@click.option("--first", type=click.IntRange(0), default=0, help="The first trial's number.")
-@click.option("--jobs", type=click.IntRange(1), default=1, show_default=True)
-@click.option("--timeout", default=Trial.timeout, show_default=True, help="Seconds a trial.")
+@trial_options(count=2400, timeout=TIMEOUT)
 def main(count: int, first: int, jobs: int, timeout: float) -> None:
-    os.environ.update(ONE_THREAD)
-    trials = [Trial(number, timeout) for number in range(first, first + count)]
-    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
-        results = list(pool.map(Trial.run, trials))
-    print_counts(results)
-    wrong = [pair for pair in zip(trials, results, strict=True) if pair[1]["verdict"] == "unsat"]
-    for trial, result in wrong:
-        print(f"False proof in trial {trial.number}: {', '.join(result.values())}")
-    print(f"{len(wrong)} false proofs in {count} planted violations.")
-    sys.exit(bool(wrong))
+    hunt(partial(trial, timeout=timeout), count, first, jobs)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,253 @@
+"""Tiny networks that float32 treats badly, and whose real extremes are known by construction.
+
+Over the reals, every stage here rises with its input, or adds something that is exactly zero. So
+every output is least at one corner of the box and greatest at the opposite one. Those two corners
+are the points of the graph.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from benchmarks.exact_graph import Graph, Tensor
+
+T = TypeVar("T")
+LARGEST = float(np.finfo(np.float32).max)
+
+
+def pick(random: Generator, options: Sequence[T]) -> T:
+    return options[random.integers(len(options))]
+
+
+class Builder:
+    """Each kind of network is a method that returns the outputs."""
+
+    corners: NDArray
+    graph: Graph
+
+    def __init__(self, random: Generator, inputs: int, loose: bool) -> None:
+        self.random, self.inputs, self.loose = random, inputs, loose
+        self.signs = random.choice([-1.0, 1.0], inputs)
+
+    def plain(self) -> Tensor:
+        return self._tail(self._body())
+
+    def absorption(self) -> Tensor:
+        return self._tail(self._absorbed(self._body(), self._power(3, 8.5)))
+
+    def cancellation(self) -> Tensor:
+        """Large terms that vary with the input. Hats are zero at the box's centre and corners."""
+        v, x, size = self._plateau(self._body()), self.graph.input, self._power(3, 7)
+        one = x.gather([self.random.integers(self.inputs)])
+        large = self._either(
+            lambda: (-abs(abs(one) - 0.5) + 0.5).relu(),
+            lambda: (x.gather([0]) - x.gather([1])).relu(),
+            lambda: x @ self.random.normal(size=(self.inputs, 1)),
+        )
+        eye, row = np.eye(v.width), np.full((1, v.width), size)
+        return self._tail(
+            self._either(
+                lambda: v + large * size - large * size,
+                lambda: large.concat(v, large) @ np.vstack([row, eye, -row]),
+                lambda: (
+                    (v.concat(abs(large)) @ np.vstack([eye, row]) + 1).relu() - abs(large) @ row
+                ),
+                lambda: (large @ row).sum_with(v, large @ -row),
+            )
+        )
+
+    def long_sum(self) -> Tensor:
+        """Small or equal terms all round the same way, so that errors grow with their count."""
+        v, count = self._body().gather([0]), int(2 ** self.random.uniform(5, 11))
+        first = pick(self.random, [0.0, 1.0, 1.0, 1.0])
+        each = self.random.uniform(0.3, 3) * 2.0**-24 if first else self.random.uniform(0.1, 1)
+        terms = (v * 0 + first).concat((v * each).gather([0] * count))
+        total = self._either(
+            lambda: terms @ np.ones((terms.width, 1)),
+            lambda: (terms @ np.ones((terms.width, 4))).gather([0]),
+            lambda: terms.conv(np.ones(terms.width), 0),
+            lambda: terms.average_pool(terms.width) * terms.width,
+            lambda: terms.reduce_sum(),
+            lambda: (v * 0 + first).sum_with(*[v * each] * count),
+        )
+        return self._tail((total - first) / (each * count))
+
+    def raw_features(self) -> Tensor:
+        mean = np.float32(self._power(3, 6.5, self.inputs)).astype(float)
+        deviation = mean / self._power(2.5, 5.5, self.inputs)
+        x = self._start(np.float32(mean - deviation), np.float32(mean + deviation))
+        gain = self.signs / deviation
+        weights = gain[:, None] * self._weights(self.inputs, 3)
+        scaled = self._either(
+            lambda: x.batch_norm(self.signs, 0, mean, deviation**2),
+            lambda: x * gain - mean * gain,
+            lambda: x / (1 / gain) - mean * gain,
+            lambda: x.gemm(weights, -mean @ weights),
+            lambda: x @ weights - mean @ weights,
+        )
+        return self._tail(self._body(scaled))
+
+    def no_float32(self) -> Tensor:
+        """Some intervals lie between two float32 values, so the model sees the nearer of those."""
+        nearest = np.float32(self._power(-3, 7, self.inputs))
+        step = np.spacing(nearest).astype(float)
+        offsets = np.sort(self.random.uniform(0.02, 0.48, (2, self.inputs)), axis=0)
+        offsets[1] = pick(self.random, offsets)  # An interval, or one point.
+        offsets = np.sort(offsets * -self.signs, axis=0)
+        offsets[:, 1 + self.random.integers(self.inputs) :] = [[-2], [2]]
+        x = self._start(*(nearest + offsets * step))
+        return self._tail(self._body((x - nearest) / (step * self.signs)))
+
+    def flipped_relu(self) -> Tensor:
+        """A unit keeps to one of its pieces over the reals, and only rounding takes it off."""
+        v, size = self._plateau(self._body()), self._power(3, 7)
+        gap = size * 2.0**-24 * self._power(-2, -0.3)
+        noise = self._absorbed(v, size) - v
+        below, above = noise - gap, noise + gap
+        zero = self._either(
+            lambda: below.relu(),
+            lambda: below.relu().relu() @ np.eye(v.width),
+            lambda: above.relu() - above,
+            lambda: above.leaky_relu(0.1) - above,
+            lambda: abs(above) - above,
+            lambda: below.clip(0, 6),
+            lambda: (below + v).maximum(v) - v,
+            lambda: below.concat(v * 0).max_pool(v.width + 1),
+        )
+        return self._tail(v + zero * (self._power(-2, 1) / gap))
+
+    def underflow(self) -> Tensor:
+        v, down = self._body(), self._power(-23.5, -20.5)
+        for factor in (down, down, 1 / down, 1 / down):
+            v = self._scaled(v, factor)
+        return self._tail(v)
+
+    def overflow(self) -> Tensor:
+        """Only away from the first corner. Some sums overflow on the way to a small total."""
+        x = self._start(*np.sort([0 * self.signs, 1000 * self.signs], axis=0))
+        v = self._body(x * self.signs / 500 - 1).relu()
+        up = LARGEST / self.random.uniform(1.01, 1.9)
+        eye = np.eye(v.width)
+        huge = self._either(
+            lambda: self._scaled(v * 2, up),
+            lambda: (v * up).sum_with(v * up, v * -up),
+            lambda: (v * up).concat(v * up, v * up) @ np.vstack([eye, eye, -eye]),
+            lambda: (v * 2).gemm(eye * up, np.zeros(v.width), alpha=0.25),
+            lambda: (v * up).gather([0] * 4).average_pool(4),
+        )
+        small = self._scaled(self._scaled(huge, 1e-19), 1e-19)
+        return self._either(lambda: small, lambda: small.clip(-100, 100))
+
+    def saturation(self) -> Tensor:
+        v, reach = self._body(), self.random.uniform(4, 25)
+        return self._scaled(v - pick(self.random, [0, 1]), reach).sigmoid()
+
+    def tie(self) -> Tensor:
+        """Over the reals, the outputs fall strictly from first to last. Two of them can tie."""
+        v, uniform = self._body().gather([0]), self.random.uniform
+        gap, far, huge = self._power(-2, 0.5), uniform(85, 120), self._power(5, 9)
+        head, slope, offsets = pick(
+            self.random,
+            [
+                ("Sigmoid", 5, np.array([gap, 0, -25]) + uniform(10, 20)),
+                ("Sigmoid", 5, np.array([25, gap, 0]) - uniform(16, 30)),
+                ("Sigmoid", 1e-8, [gap * 1e-8, 0, -3]),
+                ("Softmax", 5, [far, gap, 0]),
+                ("Softmax", 1e-8, [gap * 1e-8, 0, -3]),
+                ("LogSoftmax", 5, [huge, gap, 0]),
+                ("LogSoftmax", 1e-8, [gap * 1e-8, 0, -3]),
+            ],
+        )
+        logits = v.gemm(np.full((1, 3), slope), offsets)
+        return logits.then(head, logits.real)  # Only the order of these real values is used.
+
+    def _start(self, lower: NDArray, upper: NDArray) -> Tensor:
+        self.corners = np.where(self.signs > 0, [lower, upper], [upper, lower]).astype(float)
+        self.graph = Graph(self.corners)
+        return self.graph.input
+
+    def _body(self, rising: Tensor | None = None) -> Tensor:
+        """Ordinary layers, whose outputs run from about 0 to 1."""
+        if rising is None:
+            rising = self._start(-np.ones(self.inputs), np.ones(self.inputs)) * self.signs
+        v = self._layer(rising, 3)
+        if self.random.integers(2):
+            v = self._mixed(v)
+        low, high = v.values
+        v = (v - low) / np.maximum(high - low, 0.01) + self.random.uniform(-0.2, 0.2)
+        return v + self._twins(rising) if self.loose else v
+
+    def _twins(self, v: Tensor) -> Tensor:
+        """Zero, as the difference of two copies of a layer. Bounds alone cannot tell."""
+        weights = self.random.normal(size=(v.width, 2)) / np.sqrt(v.width)
+        bias = -v.values.mean(axis=0) @ weights
+        return v.gemm(np.tile(weights, 2), np.tile(bias, 2)).relu() @ [[1], [1], [-1], [-1]]
+
+    def _tail(self, v: Tensor) -> Tensor:
+        return self._either(
+            lambda: v,
+            lambda: v @ self._weights(v.width, 2),
+            lambda: self._layer(v, 2),
+            lambda: self._mixed(v),
+        )
+
+    def _layer(self, v: Tensor, width: int) -> Tensor:
+        """Its units are unstable, and about half of them fall, until their sign is put back."""
+        signs = self.random.choice([-1.0, 1.0], width)
+        weights = self._weights(v.width, width) * signs
+        share = self.random.uniform(0.2, 0.8)
+        bias = -np.array([share, 1 - share]) @ v.values @ weights
+        v = self._either(lambda: v.gemm(weights, bias), lambda: v @ weights + bias)
+        return self._either(v.relu, v.relu, lambda: v.leaky_relu(0.1), lambda: v.clip(0, 6)) * signs
+
+    def _mixed(self, v: Tensor) -> Tensor:
+        size, uniform = min(2, v.width), self.random.uniform
+        return self._either(
+            lambda: v.conv(uniform(0.2, 1, size), uniform(-1, 1)),
+            lambda: v.average_pool(size),
+            lambda: v.max_pool(size),
+            lambda: v.batch_norm(*uniform(0.5, 2, (4, v.width))),
+            lambda: v + self._layer(v, v.width),
+        )
+
+    def _plateau(self, v: Tensor) -> Tensor:
+        """The greatest value is then reached far from the corner too."""
+        return v.minimum(self.random.uniform(0.2, 0.6))
+
+    def _absorbed(self, v: Tensor, size: float) -> Tensor:
+        eye, large = np.eye(v.width), np.full(v.width, size)
+        return self._either(
+            lambda: v + size - size,
+            lambda: -(-v + size) + size,
+            lambda: (v + size).relu() - size,
+            lambda: (v + size).clip(0, 2 * size) - size,
+            lambda: v.gemm(eye, large).gemm(eye, -large),
+            lambda: v.conv([1], size).relu().conv([1], -size),
+            lambda: (v + size).average_pool(1) - size,
+            lambda: (v + size).max_pool(1) - size,
+            lambda: v.batch_norm(1, size, 0, 1).batch_norm(1, 0, size, 1 - 2e-5),
+            lambda: v.batch_norm(1, np.float32(size), np.float32(size), 1 - 1e-5),
+            lambda: (v / size + 1) * size - size,
+        )
+
+    def _scaled(self, v: Tensor, factor: float) -> Tensor:
+        return self._either(
+            lambda: v * factor,
+            lambda: v / (1 / factor),
+            lambda: v @ (np.eye(v.width) * factor),
+            lambda: (v @ (np.eye(v.width) * factor)).leaky_relu(0.5),
+            lambda: v.conv([factor], 0),
+            lambda: v.batch_norm(factor, 0, 0, 1),
+        )
+
+    def _weights(self, inputs: int, outputs: int) -> NDArray:
+        return self.random.uniform(0.1, 2, (inputs, outputs)) / inputs
+
+    def _power(self, low: float, high: float, size: int | None = None) -> NDArray:
+        return 10.0 ** self.random.uniform(low, high, size)
+
+    def _either(self, *ways: Callable[[], Tensor]) -> Tensor:
+        return pick(self.random, ways)()
