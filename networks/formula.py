@@ -1,5 +1,6 @@
 """Boolean formulas over linear inequalities in a network's inputs and outputs."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -120,11 +121,19 @@ def disjuncts(formula: Formula, limit: int) -> list[Formula]:
 
 
 def holds(formula: Formula, inputs: Array, outputs: Array) -> bool:
-    """Evaluate on flat, finite vectors in exact arithmetic, with no tolerance."""
-    if isinstance(formula, Atom):
-        margin = Fraction(formula.constant)
-        for terms, values in ((formula.inputs, inputs), (formula.outputs, outputs)):
-            margin += sum(Fraction(c) * Fraction(float(values[index])) for index, c in terms)
-        return margin < 0 if formula.strict else margin <= 0
-    test = all if isinstance(formula, And) else any
-    return test(holds(part, inputs, outputs) for part in formula.parts)
+    """Evaluate on flat vectors in exact arithmetic, with no tolerance. NaN satisfies no atom."""
+    if not isinstance(formula, Atom):
+        test = all if isinstance(formula, And) else any
+        return test(holds(part, inputs, outputs) for part in formula.parts)
+    sides = (formula.inputs, inputs), (formula.outputs, outputs)
+    terms = [(c, float(values[index])) for side, values in sides for index, c in side]
+    left: Fraction | float
+    if all(math.isfinite(value) for _, value in terms):
+        left, right = (
+            sum((Fraction(c) * Fraction(x) for c, x in terms), Fraction(0)),
+            -formula.constant,
+        )
+    else:  # each term on the side where its factor is positive, so that infinity ties with itself
+        infinite = [(c, value) for c, value in terms if not math.isfinite(value)]
+        left, right = (sum(x for c, x in infinite if sign * c > 0) for sign in (1, -1))
+    return left < right if formula.strict else left <= right

@@ -22,7 +22,8 @@ from networks.onnx.values import Headed, Linear, Value, positions
 MALFORMED = (ValueError, LookupError, TypeError, ArithmeticError, AttributeError)
 
 
-def lower(model: onnx.ModelProto) -> Network:
+def lower(model: onnx.ModelProto, fold: bool = True) -> Network:
+    """Without `fold` every operator keeps its own nodes, as training needs."""
     graph = model.graph
     values = _initializers(graph)
     build = _add_inputs(graph, values)
@@ -41,8 +42,8 @@ def lower(model: onnx.ModelProto) -> Network:
             for name, result in zip(node.output, results, strict=False):
                 work += _cost(result, inputs)
                 check_size([work], MAX_WORK, "weights computed while reading")
-                if isinstance(result, Linear) and forks[name] > 1:
-                    result = build.share(result)
+                if isinstance(result, Linear) and (forks[name] > 1 or not fold):
+                    result = build.share(result) if fold else build.settle(result)
                 values[name] = result
         except MALFORMED as error:
             raise InputError(f"{describe(node)}: {error}") from error

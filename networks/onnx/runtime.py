@@ -22,11 +22,11 @@ class Runtime:
         self._session = _session(network.onnx or to_model(network, np.float64).SerializeToString())
         inputs = self._session.get_inputs()
         self.dtype = np.dtype(FLOAT_TYPES[inputs[0].type])
-        self._shapes = {
+        self.shapes = {
             tensor.name: [length if isinstance(length, int) else 1 for length in tensor.shape]
             for tensor in inputs
         }
-        self._starts = np.cumsum([math.prod(shape) for shape in self._shapes.values()])[:-1]
+        self._starts = np.cumsum([math.prod(shape) for shape in self.shapes.values()])[:-1]
         self._scores = [
             tensor.name
             for tensor in self._session.get_outputs()
@@ -38,7 +38,7 @@ class Runtime:
         pieces = np.split(np.asarray(inputs, self.dtype).ravel(), self._starts)
         feed = {
             name: piece.reshape(shape)
-            for (name, shape), piece in zip(self._shapes.items(), pieces, strict=True)
+            for (name, shape), piece in zip(self.shapes.items(), pieces, strict=True)
         }
         outputs = self._session.run(self._scores, feed)
         return np.concatenate([_flat(output) for output in outputs], dtype=float)

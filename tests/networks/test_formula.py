@@ -31,6 +31,15 @@ def test_evaluation_is_exact():
     assert not holds(at_most(1, outputs={0: 1}, strict=True), [], [1])
 
 
+def test_infinite_outputs_are_judged_and_nan_satisfies_nothing():
+    above, ordered = at_most(-5, outputs={0: -1}), at_most(0, outputs={0: 1, 1: -1})
+    assert holds(above, [], [np.inf])
+    assert not holds(above, [], [-np.inf])
+    for pair in product((-np.inf, 1, np.inf, np.nan), repeat=2):
+        assert holds(ordered, [], pair) == (pair[0] <= pair[1])
+        assert holds(negate(ordered), [], pair) == (pair[0] > pair[1])
+
+
 def test_constants_simplify():
     for limit, strict in product((-1, 0, 1), (False, True)):
         true = limit > 0 if strict else limit >= 0
