@@ -15,6 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from encoders.milp import Milp
+from encoders.mps_dialects import plain_mps
 from networks.errors import InputError
 from networks.files import blaming, read_bytes, write_bytes
 
@@ -43,9 +44,12 @@ def read_milp(path: str | Path) -> Milp:
         if plain.suffix == ".lp" and not re.search(rb"(?i)\send\b", contents):
             # Older releases of HiGHS would read what is left of a truncated file.
             raise InputError("it holds no linear model in LP format (the keyword End is missing)")
+        if plain.suffix == ".mps":
+            contents = plain_mps(contents.decode("latin-1")).encode("latin-1")
         plain.write_bytes(contents)
-        complaints = _collect_errors(highs)
-        if highs.readModel(str(plain)) == highspy.HighsStatus.kError or not highs.getNumCol():
+        complaints = _collect_complaints(highs)
+        failed = highs.readModel(str(plain)) == highspy.HighsStatus.kError
+        if failed or complaints or not highs.getNumCol():
             cause = f" ({complaints[0]})" if complaints else ""
             raise InputError(
                 f"it holds no linear model in {plain.suffix[1:].upper()} format{cause}"
@@ -53,13 +57,13 @@ def read_milp(path: str | Path) -> Milp:
         return extract_milp(highs)
 
 
-def _collect_errors(highs: Any) -> list[str]:
-    """A list that fills with the errors in HiGHS's log."""
+def _collect_complaints(highs: Any) -> list[str]:
+    """A list that fills with HiGHS's errors, and its warnings that it has dropped or guessed."""
     errors: list[str] = []
 
     def note(event: Any) -> None:
-        if event.message.startswith("ERROR:"):
-            text = event.message.removeprefix("ERROR:").strip()
+        if re.match("ERROR:|WARNING:.*(not defined|has duplicate|same name)", event.message):
+            text = event.message.partition(":")[2].strip().removesuffix(": ignored")
             errors.append(re.sub(r"(?s)\s*--> .*?:(\d+):\d+.*", r", line \1", text))
 
     highs.setOptionValue("log_to_console", False)

@@ -1,9 +1,12 @@
-"""The one conversion between `Milp` and HiGHS."""
+"""The one conversion between `Milp` and HiGHS, and the one way to run it."""
+
+from collections.abc import Callable
 
 import highspy
 import numpy as np
 from scipy import sparse
 
+from encoders.interrupts import run_interruptibly
 from encoders.milp import Milp
 from networks.errors import InputError
 
@@ -40,6 +43,17 @@ def load_highs(milp: Milp, relax: bool = False) -> highspy.Highs:
     if status == highspy.HighsStatus.kError:
         raise InputError("HiGHS cannot load the model: a coefficient or a bound is too large")
     return highs
+
+
+def run_highs(
+    highs: highspy.Highs, stop: Callable[[], object] = lambda: None
+) -> highspy.HighsModelStatus:
+    """Solve in a new thread, since HiGHS holds each thread to the `threads` of its first solve.
+
+    In the caller's, our solves would fail after a user's threaded one, and theirs after ours.
+    """
+    run_interruptibly(highs.run, stop)
+    return highs.getModelStatus()
 
 
 def extract_milp(highs: highspy.Highs) -> Milp:

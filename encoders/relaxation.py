@@ -1,9 +1,12 @@
 """LP relaxations: solving them within a budget, and bounds that rest on their duals alone."""
 
+import warnings
+
 import highspy
 import numpy as np
+from highspy import HighsModelStatus
 
-from encoders.highs_model import load_highs
+from encoders.highs_model import load_highs, run_highs
 from encoders.milp import Milp
 from encoders.model_builder import NEGLIGIBLE_SLACK
 from encoders.rounding import rounding_error
@@ -12,6 +15,8 @@ from networks.deadline import Deadline
 
 SETUP_ITERATIONS = 20  # What starting a solve costs, in iterations.
 CERTIFYING_WORK = 2e9
+# Any other status means that HiGHS failed.
+ENDINGS = ("kOptimal", "kIterationLimit", "kInfeasible", "kUnbounded", "kUnboundedOrInfeasible")
 
 
 class Work:
@@ -30,9 +35,17 @@ class Work:
         highs.setOptionValue("presolve", "off")
         highs.setOptionValue("simplex_iteration_limit", min(iterations, 2**31 - 1))
         self.deadline.check()
-        highs.run()
-        self.budget -= cost * (highs.getInfo().simplex_iteration_count + SETUP_ITERATIONS)
-        return highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
+        solved = _solve(highs)
+        self.budget -= cost * (max(0, highs.getInfo().simplex_iteration_count) + SETUP_ITERATIONS)
+        return solved
+
+
+def _solve(highs: highspy.Highs) -> bool:
+    status = run_highs(highs)
+    if status.name not in ENDINGS:
+        cause = highs.modelStatusToString(status)
+        warnings.warn(f"HiGHS failed on an LP ({cause}), so a bound is weaker", stacklevel=2)
+    return status == HighsModelStatus.kOptimal
 
 
 def bound_from_duals(milp: Milp, costs: Array, duals: Array) -> float:
@@ -61,6 +74,4 @@ def certified_bound(milp: Milp, deadline: Deadline) -> float:
 def root_bound(milp: Milp) -> float:
     """The minimum of the LP relaxation, a measure of a formulation's strength. Never a proof."""
     highs = load_highs(milp, relax=True)
-    highs.run()
-    solved = highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
-    return highs.getObjectiveValue() if solved else -np.inf
+    return highs.getObjectiveValue() if _solve(highs) else -np.inf

@@ -17,6 +17,7 @@ class Status(StrEnum):
     TARGET = "target"  # Stopped at a solution that is at or below the target.
     TIME_LIMIT = "time_limit"
     NODE_LIMIT = "node_limit"
+    GAP_LIMIT = "gap_limit"  # Called optimal, with a bound that falls short of the incumbent.
     UNBOUNDED = "unbounded"
     ERROR = "error"
 
@@ -33,6 +34,7 @@ class Request:
     seed: int = 0
     profile: str = "default"
     parameters: Mapping[str, bool | int | float | str] = field(default_factory=dict)
+    cuts: bool = True
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ from bench.solvers.checked import objective_at
 from bench.solvers.child_process import run_child
 from bench.solvers.clock import Clock
 from bench.solvers.protocol import Request, Solution, Status
-from bench.solvers.settings import ABSOLUTE_GAP, Settings, bad_parameter, chosen_settings
+from bench.solvers.settings import ABSOLUTE_GAP, Dialect, Settings, Value
 from encoders.files import mps_lines
 from encoders.milp import Milp
 from networks.arrays import Array
@@ -30,20 +30,39 @@ PROFILES: dict[str, Settings] = {
     "default": {},
     "tuned": {"heuristicsOnOff": "off", "cutsOnOff": "off"},
 }
-RESERVED = (
-    *("seconds", "cutoff", "increment", "maxSolutions", "direction", "threads", "logLevel"),
-    *("lpseconds", "maxIterations"),  # CBC can take an LP that was cut short as infeasible.
+DIALECT = Dialect(
+    name="CBC",
+    profiles=PROFILES,
+    always={
+        **dict(option.split() for option in pulp.COIN_CMD(path="cbc").getOptions()),
+        "increment": ABSOLUTE_GAP,  # By default CBC ignores improvements below 1e-4.
+    },
+    gaps=("ratioGap", "allowableGap"),
+    tolerances=dict.fromkeys(("integerTolerance", "primalTolerance", "dualTolerance"), 1e-6),
+    # Among them are the limits on LPs: CBC can take one that was cut short as infeasible.
+    reserved="cutoff maxSolutions direction threads *logLevel lpseconds maxIterations maxMemory "
+    "*nifs *Tolerance *Scale *options experiment fixOnDj tightenFactor fakeBound dualBound "
+    "localTreeSearch slpValue",
+    no_presolve={"presolve": "off", "preprocess": "off", "preRootLPStrenghtening": "off"},  # Sic.
+    no_cuts={"cutsOnOff": "off"},
+    seconds="seconds",
+    nodes="maxNodes",
+    seed="randomCbcSeed",
 )
-NO_PRESOLVE = {"presolve": "off", "preprocess": "off", "preRootLPStrenghtening": "off"}  # Sic.
 
 
 def version() -> str:
     return f"cbcbox {metadata.version('cbcbox')} (PuLP {metadata.version('pulp')})"
 
 
+def binaries() -> list[str]:
+    return [_program()]
+
+
 def solve(milp: Milp, request: Request) -> Solution:
     clock = Clock(request.seconds)
-    _check_parameters(request.parameters)
+    for name, value in request.parameters.items():
+        _check_parameter(name, value)
     with tempfile.TemporaryFile("w+") as model:  # Nameless, so nothing can be left behind.
         for lines in mps_lines(replace(milp, offset=0.0)):
             model.write(lines)
@@ -96,8 +115,10 @@ def _run(
     point = _column_values(values, milp) if found else None
     objective = None if point is None else objective_at(milp, point)
     bound = answer.bound + milp.offset
-    if answer.status is Status.OPTIMAL and objective is not None and "within gap" not in log:
-        bound = objective - ABSOLUTE_GAP
+    if answer.status is Status.OPTIMAL and objective is not None:
+        as_printed = math.isclose(answer.bound, objective - milp.offset, rel_tol=2e-5)
+        if as_printed or "within gap" not in log:
+            bound = objective - ABSOLUTE_GAP
     return replace(
         answer,
         bound=max(earlier.bound, min(bound, math.inf if cutoff is None else cutoff)),
@@ -110,19 +131,11 @@ def _run(
 
 def _options(request: Request, nodes_used: int, seconds: float) -> list[str]:
     nodes = None if request.node_limit is None else max(0, request.node_limit - nodes_used)
-    limits = pulp.COIN_CMD(path=_program(), gapRel=0, gapAbs=ABSOLUTE_GAP, maxNodes=nodes)
-    settings = {
-        **dict(option.split() for option in limits.getOptions()),
-        "seconds": seconds,
-        "increment": ABSOLUTE_GAP,  # By default CBC ignores improvements below 1e-4.
-        "randomSeed": request.seed + 1,  # Zero would mean the time of day.
-        "randomCbcSeed": request.seed + 1,
-        # Under a cutoff, preprocessing can lose every solution and so give a false proof.
-        **({} if request.cutoff is None else {"preprocess": "off"}),
-        **chosen_settings(request, PROFILES, RESERVED),
-        **({} if request.presolve else NO_PRESOLVE),
-    }
-    return _words(settings)
+    seed = request.seed + 1  # Zero would mean the time of day.
+    settings = DIALECT.settings(replace(request, node_limit=nodes, seed=seed))
+    # Under a cutoff, preprocessing can lose every solution and so give a false proof.
+    last = {} if request.cutoff is None else {"preprocess": "off"}
+    return _words({"seconds": seconds, "randomSeed": seed, **settings}) + _words(last)
 
 
 def _words(settings: Settings) -> list[str]:
@@ -154,22 +167,16 @@ def _column_values(saved: bytes, milp: Milp) -> Array | None:
     return np.frombuffer(saved, float, columns, offset=16 * (1 + rows)).copy()
 
 
-def _check_parameters(parameters: Settings) -> None:
+@functools.lru_cache(maxsize=None, typed=True)
+def _check_parameter(name: str, value: Value) -> None:
     """CBC takes abbreviations and actions where a parameter goes, so names must be in full."""
-    for name, value in parameters.items():
-        if not re.fullmatch(r"\w+", name) or not _is_parameter(name):
-            raise bad_parameter("CBC", name, value)
-        failed, _ = run_child([_program(), *_words({name: value}), "-quit"], 10)
-        if failed:
-            raise bad_parameter("CBC", name, value)
-
-
-@functools.cache
-def _is_parameter(name: str) -> bool:
+    DIALECT.check(name, value)
     _, described = run_child([_program(), f"-{name}??"], 10)
     match = re.search(rf"Match for `{name}': (\S+)", described)
     in_full = match is not None and re.sub(r"[()]", "", match[1]).lower() == name.lower()
-    return in_full and bool(re.search("Range of values|Possible options", described))
+    takes_value = in_full and re.search("Range of values|Possible options", described)
+    if not takes_value or run_child([_program(), *_words({name: value}), "-quit"], 10)[0]:
+        raise DIALECT.bad_parameter(name, value)
 
 
 @functools.cache

@@ -1,29 +1,44 @@
 """What is the same for every solver: trivial models, and checks of its answers."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from bench.solvers.conformance.models import small_model
 from bench.solvers.protocol import Request, Solution, Solver, Status
-from bench.solvers.settings import ABSOLUTE_GAP
+from bench.solvers.settings import ABSOLUTE_GAP, Settings
 from encoders.milp import Milp
 from networks.arrays import Array
+from networks.errors import InputError
 
 # Solvers apply tolerances near 1e-6 to a model that they have rescaled, so this one is looser.
 FEASIBILITY_TOLERANCE = 1e-4
 RELATIVE_TOLERANCE = 1e-6  # Of the largest row, for models with large coefficients.
+GAP_TOLERANCE = 1e-6  # Of the objective's terms.
 SEEDS = 2_000_000_000  # The range that every solver takes.
+_EXHAUSTED = (Status.INFEASIBLE, Status.CUTOFF)
 
 
-@dataclass(frozen=True)
 class CheckedSolver:
     """Wraps an adapter, which then need only load the model and translate what the solver says."""
 
-    adapter: Solver
+    def __init__(self, adapter: Solver, plugin_module: str | None = None) -> None:
+        self.adapter, self._plugin_module = adapter, plugin_module
+        self._fingerprint = ""
+        self._trusted: list[Settings] = [{}]
 
     def version(self) -> str:
         return self.adapter.version()
+
+    def fingerprint(self) -> str:
+        """A digest of the solver's binaries and of a plug-in's code."""
+        from bench.solvers.fingerprint import code_files, digest
+
+        if not self._fingerprint:
+            code = code_files(self._plugin_module) if self._plugin_module else ()
+            self._fingerprint = digest([*getattr(self.adapter, "binaries", tuple)(), *code])
+        return self._fingerprint
 
     def solve(self, milp: Milp, request: Request) -> Solution:
         if request.seconds <= 0:
@@ -32,7 +47,19 @@ class CheckedSolver:
             answer = _solve_without_columns(milp)
         else:
             answer = self.adapter.solve(milp, _normalised(request))
-        return _settle(_check_incumbent(milp, answer), request)
+        if answer.status in (*_EXHAUSTED, Status.OPTIMAL):
+            self._try_parameters(request.parameters)
+        return _check_gap(milp, _settle(_check_incumbent(milp, answer), request))
+
+    def _try_parameters(self, parameters: Settings) -> None:
+        """A cutoff, sense or scale among them shows on a model whose minimum is large and known."""
+        if parameters in self._trusted:
+            return
+        control = small_model([[1, 1]], (1, 2), [1e6, 2e6], offset=1e9)
+        answer = self.adapter.solve(control, Request(seconds=10, parameters=parameters))
+        if answer.status in _EXHAUSTED or 1e9 + 1.5e6 < answer.bound < math.inf:
+            raise InputError(f"the parameters {dict(parameters)} make the solver's proofs false")
+        self._trusted.append(dict(parameters))
 
 
 def _normalised(request: Request) -> Request:
@@ -71,6 +98,16 @@ def _check_incumbent(milp: Milp, answer: Solution) -> Solution:
     return replace(answer, objective=objective_at(milp, point))
 
 
+def _check_gap(milp: Milp, answer: Solution) -> Solution:
+    if answer.status is Status.OPTIMAL and answer.incumbent is not None:
+        gap = objective_at(milp, answer.incumbent) - answer.bound
+        size = max(1.0, np.abs(milp.objective) @ np.abs(answer.incumbent))
+        if gap > GAP_TOLERANCE * size + 4 * math.ulp(milp.offset):
+            message = f"the solver stopped with a gap of {gap:.3g}"
+            return replace(answer, status=Status.GAP_LIMIT, message=message)
+    return answer
+
+
 def _scale(milp: Milp, point: Array) -> float:
     return float((abs(milp.matrix) @ np.maximum(np.abs(point), 1)).max(initial=1.0))
 
@@ -85,7 +122,7 @@ def _settle(answer: Solution, request: Request) -> Solution:
     best = math.inf if answer.objective is None else answer.objective
     if answer.status in (Status.ERROR, Status.UNBOUNDED):
         return replace(answer, bound=-math.inf, trace=())
-    exhausted = answer.status in (Status.INFEASIBLE, Status.CUTOFF)
+    exhausted = answer.status in _EXHAUSTED
     if exhausted and best < cutoff - ABSOLUTE_GAP:
         message = "the solver found a solution below the cutoff, and then reported none"
         return replace(answer, status=Status.ERROR, bound=-math.inf, trace=(), message=message)

@@ -1,31 +1,22 @@
 """The time that one solve has used."""
 
 import math
-import time
 from dataclasses import replace
 
 from bench.solvers.protocol import Solution
+from networks.deadline import Deadline
 
 TRACE_SPACING = 1.05  # Each point is this much later than the last, so long solves stay small.
 LONGEST_SECONDS = 1e9  # Solvers take no infinite limit.
 
 
-class Clock:
+class Clock(Deadline):
     """Starts when loading does. Keeps the two phase times and the bound's trace."""
 
     def __init__(self, seconds: float) -> None:
-        self._start = time.perf_counter()
-        self._limit = min(seconds, LONGEST_SECONDS)
+        super().__init__(min(seconds, LONGEST_SECONDS))
         self.load_seconds = 0.0
         self.trace: list[tuple[float, float]] = []
-
-    @property
-    def elapsed(self) -> float:
-        return time.perf_counter() - self._start
-
-    @property
-    def remaining(self) -> float:
-        return max(0.0, self._limit - self.elapsed)
 
     @property
     def solve_seconds(self) -> float:

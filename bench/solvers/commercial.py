@@ -2,37 +2,18 @@
 
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
-import numpy as np
-from scipy import sparse
-
 from bench.solvers.clock import Clock
-from bench.solvers.interrupts import run_interruptibly
 from bench.solvers.protocol import Request, Solution, Status
-from bench.solvers.settings import Settings, Value, bad_parameter, chosen_settings
+from bench.solvers.settings import Dialect, Value, with_cutoff_row
 from encoders.files import write_milp
+from encoders.interrupts import run_interruptibly
 from encoders.milp import Milp
 from networks.errors import InputError
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """What one solver calls each setting. `target` is None where the session handles it."""
-
-    name: str
-    profiles: Mapping[str, Settings]
-    always: Settings
-    no_presolve: Settings
-    seconds: str
-    nodes: str
-    seed: str
-    target: str | None
-    reserved: tuple[str, ...]
 
 
 class Session(ABC):
@@ -68,7 +49,7 @@ def solve_with(kind: type[Session], milp: Milp, request: Request) -> Solution:
     clock = Clock(request.seconds)
     target = None if request.target is None or not milp.binaries else request.target - milp.offset
     try:
-        with closing(_open(kind, _with_cutoff_row(milp, request.cutoff), target)) as session:
+        with closing(_open(kind, with_cutoff_row(milp, request.cutoff), target)) as session:
             _configure(session, request, target)
             clock.loaded()
             session.set(kind.dialect.seconds, clock.remaining)
@@ -86,18 +67,6 @@ def solve_with(kind: type[Session], milp: Milp, request: Request) -> Solution:
     return clock.stamp(replace(answer, bound=answer.bound + milp.offset))
 
 
-def _with_cutoff_row(milp: Milp, cutoff: float | None) -> Milp:
-    """A row means the same in every solver, for LPs too. Their cutoff settings do not."""
-    if cutoff is None:
-        return milp
-    return replace(
-        milp,
-        matrix=sparse.vstack([milp.matrix, sparse.csr_array(milp.objective[None])], "csr"),
-        row_lower=np.append(milp.row_lower, -np.inf),
-        row_upper=np.append(milp.row_upper, cutoff - milp.offset),
-    )
-
-
 def _open(kind: type[Session], milp: Milp, target: float | None) -> Session:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.mps")
@@ -106,20 +75,8 @@ def _open(kind: type[Session], milp: Milp, target: float | None) -> Session:
 
 
 def _configure(session: Session, request: Request, target: float | None) -> None:
-    dialect = session.dialect
-    reserved = (dialect.seconds, dialect.target or "", *dialect.reserved)
-    settings = {
-        **dialect.always,
-        dialect.seed: request.seed,
-        **chosen_settings(request, dialect.profiles, reserved),
-        **({} if request.presolve else dialect.no_presolve),
-    }
-    if request.node_limit is not None:
-        settings[dialect.nodes] = request.node_limit
-    if target is not None and dialect.target:
-        settings[dialect.target] = target
-    for name, value in settings.items():
+    for name, value in session.dialect.settings(request, target).items():
         try:
             session.set(name, value)
         except (session.error, AttributeError, TypeError, ValueError):
-            raise bad_parameter(dialect.name, name, value) from None
+            raise session.dialect.bad_parameter(name, value) from None

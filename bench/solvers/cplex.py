@@ -7,9 +7,10 @@ import cplex
 import numpy as np
 from cplex.exceptions import error_codes
 
-from bench.solvers.commercial import Dialect, Session, solve_with
+from bench.solvers.commercial import Session, solve_with
+from bench.solvers.fingerprint import code_files
 from bench.solvers.protocol import Solution, Status
-from bench.solvers.settings import ABSOLUTE_GAP, Settings, Value
+from bench.solvers.settings import Dialect, Settings, Value
 
 PROFILES: dict[str, Settings] = {
     "default": {},
@@ -38,13 +39,20 @@ class CplexSession(Session):
     dialect = Dialect(
         name="CPLEX",
         profiles=PROFILES,
-        always={"threads": 1, "mip.tolerances.mipgap": 0, "mip.tolerances.absmipgap": ABSOLUTE_GAP},
+        always={"threads": 1},
+        gaps=("mip.tolerances.mipgap", "mip.tolerances.absmipgap"),
+        tolerances={
+            "simplex.tolerances.feasibility": 1e-6,
+            "simplex.tolerances.optimality": 1e-6,
+            "mip.tolerances.integrality": 1e-5,
+        },
+        no_cuts={"mip.limits.cutpasses": -1},
         no_presolve={"preprocessing.presolve": 0},
         seconds="timelimit",
         nodes="mip.limits.nodes",
         seed="randomseed",
         target="mip.limits.lowerobjstop",
-        reserved=("mip.tolerances.uppercutoff", "mip.tolerances.objdifference", "threads"),
+        reserved="*.tolerances.* *.convergetol *obj *objstop *.objrange optimalitytarget",
     )
 
     def __init__(self, path: str, target: float | None) -> None:
@@ -97,4 +105,5 @@ def version() -> str:
     return cplex.__version__
 
 
+binaries = functools.partial(code_files, "cplex")
 solve = functools.partial(solve_with, CplexSession)

@@ -7,9 +7,10 @@ import gurobipy
 import numpy as np
 from gurobipy import GRB
 
-from bench.solvers.commercial import Dialect, Session, solve_with
+from bench.solvers.commercial import Session, solve_with
+from bench.solvers.fingerprint import code_files
 from bench.solvers.protocol import Solution, Status
-from bench.solvers.settings import ABSOLUTE_GAP, Settings, Value
+from bench.solvers.settings import Dialect, Settings, Value
 
 PROFILES: dict[str, Settings] = {"default": {}, "tuned": {"Heuristics": 0.0, "Cuts": 0}}
 STATUSES = {
@@ -27,13 +28,16 @@ class GurobiSession(Session):
     dialect = Dialect(
         name="Gurobi",
         profiles=PROFILES,
-        always={"Threads": 1, "MIPGap": 0.0, "MIPGapAbs": ABSOLUTE_GAP},
+        always={"Threads": 1},
+        gaps=("MIPGap", "MIPGapAbs"),
+        tolerances={"FeasibilityTol": 1e-6, "OptimalityTol": 1e-6, "IntFeasTol": 1e-5},
+        no_cuts={"Cuts": 0},
         no_presolve={"Presolve": 0},
         seconds="TimeLimit",
         nodes="NodeLimit",
         seed="Seed",
         target="BestObjStop",
-        reserved=("Cutoff", "BestBdStop", "Threads"),
+        reserved="Cutoff BestBdStop *Tol ObjScale SolutionTarget OptimalityTarget Pool*",
     )
 
     def __init__(self, path: str, target: float | None) -> None:
@@ -83,4 +87,5 @@ def version() -> str:
     return ".".join(map(str, gurobipy.gurobi.version()))
 
 
+binaries = functools.partial(code_files, "gurobipy")
 solve = functools.partial(solve_with, GurobiSession)

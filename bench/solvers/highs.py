@@ -9,10 +9,9 @@ import numpy as np
 from highspy import HighsModelStatus
 
 from bench.solvers.clock import Clock
-from bench.solvers.interrupts import run_interruptibly
 from bench.solvers.protocol import Request, Solution, Status
-from bench.solvers.settings import ABSOLUTE_GAP, Settings, Value, bad_parameter, chosen_settings
-from encoders.highs_model import load_highs
+from bench.solvers.settings import Dialect, Settings, Value, with_cutoff_row
+from encoders.highs_model import load_highs, run_highs
 from encoders.milp import Milp
 
 PROFILES: dict[str, Settings] = {
@@ -26,7 +25,24 @@ PROFILES: dict[str, Settings] = {
         "mip_allow_restart": False,
     },
 }
-RESERVED = ("time_limit", "objective_bound", "objective_target", "threads", "solve_relaxation")
+DIALECT = Dialect(
+    name="HiGHS",
+    profiles=PROFILES,
+    always={"threads": 1, "small_matrix_value": 1e-12},
+    gaps=("mip_rel_gap", "mip_abs_gap"),
+    tolerances={
+        "mip_feasibility_tolerance": 1e-6,
+        "primal_feasibility_tolerance": 1e-7,
+        "dual_feasibility_tolerance": 1e-7,
+    },
+    reserved="*tolerance objective_bound solve_relaxation infinite_* user_*_scale *_file",
+    no_presolve={"presolve": "off"},
+    no_cuts={},  # It has no such setting.
+    seconds="time_limit",
+    nodes="mip_max_nodes",
+    seed="random_seed",
+    target="objective_target",
+)
 STATUSES = {
     HighsModelStatus.kOptimal: Status.OPTIMAL,
     HighsModelStatus.kInfeasible: Status.INFEASIBLE,
@@ -41,40 +57,27 @@ def version() -> str:
     return highspy.Highs().version()
 
 
+def binaries() -> list[str]:
+    return [highspy._core.__file__]
+
+
 def solve(milp: Milp, request: Request) -> Solution:
     clock = Clock(request.seconds)
-    highs = load_highs(milp)
-    for name, value in _settings(milp, request).items():
-        _set(highs, name, value)
-    if request.cutoff is not None:
-        # The option objective_bound is ignored by some releases, and gives false optima in others.
-        used = np.flatnonzero(milp.objective)
-        highs.addRow(-math.inf, request.cutoff - milp.offset, used.size, used, milp.objective[used])
+    # The option objective_bound is ignored by some releases, and gives false optima in others.
+    highs = load_highs(with_cutoff_row(milp, request.cutoff))
+    for name, value in settings(milp, request).items():
+        # As text, since HiGHS then converts to the option's own type.
+        if highs.setOptionValue(name, str(value)) == highspy.HighsStatus.kError:
+            raise DIALECT.bad_parameter(name, value)
     clock.loaded()
     _run(highs, milp, clock)
     return clock.stamp(_read(highs, milp))
 
 
-def _settings(milp: Milp, request: Request) -> dict[str, Value]:
-    settings: dict[str, Value] = {
-        "mip_rel_gap": 0.0,
-        "mip_abs_gap": ABSOLUTE_GAP,
-        "random_seed": request.seed,
-        **chosen_settings(request, PROFILES, RESERVED),
-    }
-    if not request.presolve:
-        settings["presolve"] = "off"
-    if request.node_limit is not None:
-        settings["mip_max_nodes"] = min(request.node_limit, highspy.kHighsIInf)
-    if request.target is not None and milp.binaries:
-        settings["objective_target"] = math.nextafter(request.target, math.inf)  # HiGHS tests <.
-    return settings
-
-
-def _set(highs: highspy.Highs, name: str, value: Value) -> None:
-    # As text, since HiGHS then converts to the option's own type.
-    if highs.setOptionValue(name, str(value)) == highspy.HighsStatus.kError:
-        raise bad_parameter("HiGHS", name, value)
+def settings(milp: Milp, request: Request) -> dict[str, Value]:
+    if request.target is None or not milp.binaries:
+        return DIALECT.settings(request)
+    return DIALECT.settings(request, math.nextafter(request.target, math.inf))  # HiGHS tests <.
 
 
 def _run(highs: highspy.Highs, milp: Milp, clock: Clock) -> None:
@@ -87,8 +90,8 @@ def _run(highs: highspy.Highs, milp: Milp, clock: Clock) -> None:
             event.interrupt()
 
     (highs.cbMipInterrupt if milp.binaries else highs.cbSimplexInterrupt).subscribe(poll)
-    highs.setOptionValue("time_limit", clock.remaining)
-    run_interruptibly(highs.run, stopping.set)
+    highs.setOptionValue(DIALECT.seconds, clock.remaining)
+    run_highs(highs, stopping.set)
     highs.clearCallbacks()
 
 

@@ -6,18 +6,21 @@ import math
 import mosek
 import numpy as np
 
-from bench.solvers.commercial import Dialect, Session, solve_with
+from bench.solvers.commercial import Session, solve_with
+from bench.solvers.fingerprint import code_files
 from bench.solvers.protocol import Solution, Status
-from bench.solvers.settings import ABSOLUTE_GAP, Settings, Value
+from bench.solvers.settings import Dialect, Settings, Value
 
 PROFILES: dict[str, Settings] = {"default": {}, "tuned": {"MSK_IPAR_MIO_HEURISTIC_LEVEL": 0}}
 STOPS = {
     mosek.rescode.trm_max_time: Status.TIME_LIMIT,
     mosek.rescode.trm_mio_num_branches: Status.NODE_LIMIT,
+    mosek.rescode.trm_mio_num_relaxs: Status.NODE_LIMIT,
     mosek.rescode.trm_user_callback: Status.TARGET,
 }
 PROBLEM_STATUSES = {
     mosek.prosta.prim_infeas: Status.INFEASIBLE,
+    mosek.prosta.prim_and_dual_infeas: Status.INFEASIBLE,
     mosek.prosta.dual_infeas: Status.UNBOUNDED,
 }
 OPTIMAL = (mosek.solsta.optimal, mosek.solsta.integer_optimal)
@@ -28,17 +31,15 @@ class MosekSession(Session):
     dialect = Dialect(
         name="MOSEK",
         profiles=PROFILES,
-        always={
-            "MSK_IPAR_NUM_THREADS": 1,
-            "MSK_DPAR_MIO_TOL_REL_GAP": 0.0,
-            "MSK_DPAR_MIO_TOL_ABS_GAP": ABSOLUTE_GAP,
-        },
+        always={"MSK_IPAR_NUM_THREADS": 1},
+        gaps=("MSK_DPAR_MIO_TOL_REL_GAP", "MSK_DPAR_MIO_TOL_ABS_GAP"),
+        tolerances={"MSK_DPAR_MIO_TOL_FEAS": 1e-6, "MSK_DPAR_MIO_TOL_ABS_RELAX_INT": 1e-5},
+        no_cuts={"MSK_IPAR_MIO_MAX_NUM_ROOT_CUT_ROUNDS": 0},
         no_presolve={"MSK_IPAR_PRESOLVE_USE": 0},
         seconds="MSK_DPAR_OPTIMIZER_MAX_TIME",
         nodes="MSK_IPAR_MIO_MAX_NUM_BRANCHES",
         seed="MSK_IPAR_MIO_SEED",
-        target=None,
-        reserved=("MSK_DPAR_UPPER_OBJ_CUT", "MSK_DPAR_LOWER_OBJ_CUT", "MSK_IPAR_NUM_THREADS"),
+        reserved="*_TOL_* *_OBJ_CUT* *_MAX_TIME *_MIO_MODE *_MIO_REL_GAP_CONST",
     )
 
     def __init__(self, path: str, target: float | None) -> None:
@@ -71,8 +72,10 @@ class MosekSession(Session):
         if is_mip and task.getintinf(mosek.iinfitem.mio_obj_bound_defined):
             bound = task.getdouinf(mosek.dinfitem.mio_obj_bound)
         feasible = optimal or task.getsolsta(kind) == mosek.solsta.prim_feas
+        if self.termination != mosek.rescode.ok:  # A stall or a limit settles nothing.
+            settled = STOPS.get(self.termination)
         return Solution(
-            STOPS.get(self.termination) or settled or Status.ERROR,
+            settled or Status.ERROR,
             bound,
             np.array(task.getxx(kind)) if feasible else None,
             nodes=task.getintinf(mosek.iinfitem.mio_num_solved_nodes),
@@ -92,4 +95,5 @@ def version() -> str:
     return ".".join(map(str, mosek.Env.getversion()))
 
 
+binaries = functools.partial(code_files, "mosek")
 solve = functools.partial(solve_with, MosekSession)

@@ -8,17 +8,38 @@ import pyscipopt
 from pyscipopt import SCIP_EVENTTYPE, SCIP_PARAMSETTING, Model
 
 from bench.solvers.clock import Clock
-from bench.solvers.interrupts import run_interruptibly
 from bench.solvers.native_output import STDERR, redirected
 from bench.solvers.protocol import Request, Solution, Status
-from bench.solvers.settings import ABSOLUTE_GAP, Settings, Value, bad_parameter, chosen_settings
+from bench.solvers.settings import Dialect, Settings, Value
+from encoders.interrupts import run_interruptibly
 from encoders.milp import Milp
 
 PROFILES: dict[str, Settings] = {
     "default": {},
     "tuned": {"heuristics": "off", "separating": "off"},
 }
-RESERVED = ("limits/time", "limits/primal", "limits/dual", "numerics/infinity")
+DIALECT = Dialect(
+    name="SCIP",
+    profiles=PROFILES,
+    always={"lp/threads": 1, "misc/catchctrlc": False},
+    gaps=("limits/gap", "limits/absgap"),
+    tolerances={
+        "numerics/feastol": 1e-6,
+        "numerics/dualfeastol": 1e-7,
+        "numerics/epsilon": 1e-9,
+        "numerics/sumepsilon": 1e-6,
+        "numerics/lpfeastolfactor": 1.0,
+        "numerics/checkfeastolfac": 1.0,
+    },
+    reserved="limits/dual numerics/infinity numerics/hugeval numerics/barrierconvtol lp/check* "
+    "*/checkrelmaxabs constraints/countsols/* *benders* reoptimization/* exact/*",
+    no_presolve={"presolving": "off"},
+    no_cuts={"separating": "off", "separating/maxrounds": 0, "separating/maxroundsroot": 0},
+    seconds="limits/time",
+    nodes="limits/totalnodes",
+    seed="randomization/randomseedshift",
+    target="limits/primal",
+)
 # Whole groups of parameters, as in SCIP's shell. They take default, aggressive, fast or off.
 GROUPS = {
     "heuristics": Model.setHeuristics,
@@ -44,6 +65,10 @@ def version() -> str:
     return f"{release} (PySCIPOpt {pyscipopt.__version__})"
 
 
+def binaries() -> list[str]:
+    return [pyscipopt.scip.__file__]
+
+
 def solve(milp: Milp, request: Request) -> Solution:
     clock = Clock(request.seconds)
     model = Model()
@@ -60,20 +85,7 @@ def solve(milp: Milp, request: Request) -> Solution:
 
 
 def _configure(model: Model, request: Request) -> None:
-    settings: dict[str, Value] = {
-        "limits/gap": 0.0,
-        "limits/absgap": ABSOLUTE_GAP,
-        "lp/threads": 1,
-        "misc/catchctrlc": False,
-        "randomization/randomseedshift": request.seed,
-        **chosen_settings(request, PROFILES, RESERVED),
-    }
-    if not request.presolve:
-        settings["presolving"] = "off"
-    if request.node_limit is not None:
-        settings["limits/totalnodes"] = request.node_limit
-    if request.target is not None:
-        settings["limits/primal"] = request.target
+    settings = DIALECT.settings(request, request.target)
     for name in sorted(settings, key=lambda name: name not in GROUPS):
         if name in request.parameters:  # SCIP prints its own complaints, whatever its verbosity.
             with open(os.devnull, "w") as nowhere, redirected(STDERR, nowhere):
@@ -91,7 +103,7 @@ def _set(model: Model, name: str, value: Value) -> None:
             raise ValueError  # PySCIPOpt would truncate it.
         model.setParam(name, value)
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
-        raise bad_parameter("SCIP", name, value) from None
+        raise DIALECT.bad_parameter(name, value) from None
 
 
 def _load(model: Model, milp: Milp, clock: Clock) -> list[pyscipopt.Variable]:
@@ -129,7 +141,7 @@ def _optimise(
     model.attachEventHandlerCallback(
         lambda *_: clock.note_bound(_bound(model)), [SCIP_EVENTTYPE.DUALBOUNDIMPROVED]
     )
-    model.setParam("limits/time", clock.remaining)
+    model.setParam(DIALECT.seconds, clock.remaining)
     try:
         run_interruptibly(model.optimizeNogil, model.interruptSolve)
     except Exception as error:

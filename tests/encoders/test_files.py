@@ -10,6 +10,7 @@ import pytest
 
 from bench.solvers.conformance.models import every_kind_of_bound, knapsack, small_model
 from encoders.files import read_milp, write_milp
+from encoders.highs_model import run_highs
 from networks.errors import InputError
 
 MAXIMISE = """\\ A comment, with an accent: é
@@ -44,7 +45,7 @@ def by_highs(path):
     highs.silent()
     highs.setOptionValue("threads", 1)
     highs.readModel(str(path))
-    highs.run()
+    run_highs(highs)
     return highs.getObjectiveValue()
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from bench.choices import PROFILES
 from bench.solvers.conformance.models import (
     every_kind_of_bound,
     exact_market_split,
@@ -18,6 +17,7 @@ from bench.solvers.conformance.models import (
 from bench.solvers.protocol import Request, Solution, Solver, Status
 from encoders.milp import Milp
 from networks.errors import InputError
+from prover.options import PROFILES
 
 TOLERANCE = 1e-6
 PATIENT = Request(seconds=30)  # Ends a check that would otherwise hang.
@@ -55,7 +55,11 @@ def require_proof(solver: Solver, milp: Milp, cutoff: float | None) -> None:
 @check
 def finds_the_minimum_under_every_setting(solver: Solver) -> None:
     requests = [replace(PATIENT, profile=profile) for profile in PROFILES]
-    requests += [replace(PATIENT, presolve=False), replace(PATIENT, seed=2**40), Request()]
+    requests += [
+        replace(PATIENT, presolve=False, cuts=False),
+        replace(PATIENT, seed=2**40),
+        Request(),
+    ]
     for seed, request in enumerate(requests):
         require_minimum(solver, *knapsack(seed), request)
 

@@ -1,7 +1,6 @@
 import pytest
 
-from bench.choices import OPEN_SOLVERS
-from bench.solvers import get_solver
+from bench.solvers import OPEN_SOLVERS, get_solver
 from bench.solvers.conformance.models import small_model
 from bench.solvers.protocol import Request
 from networks.errors import InputError

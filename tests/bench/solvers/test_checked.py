@@ -1,12 +1,15 @@
 import math
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from bench.solvers import get_solver
 from bench.solvers.checked import CheckedSolver
 from bench.solvers.conformance.models import small_model
 from bench.solvers.protocol import Request, Solution, Status
+from networks.errors import InputError
 
 MILP = small_model([[1, 1]], (1, 2), [1, 2], offset=10)
 
@@ -38,6 +41,22 @@ def test_a_time_out_never_reaches_the_cutoff(bound):
     assert answer.bound < 5
 
 
-def test_optimal_within_a_wide_gap_is_not_a_cutoff():
+def test_optimal_within_a_wide_gap_is_neither_optimal_nor_a_cutoff():
     answer = checked(Solution(Status.OPTIMAL, 10.5, np.array([0.0, 1])), cutoff=11.5)
-    assert (answer.status, answer.bound) == (Status.OPTIMAL, 10.5)
+    assert (answer.status, answer.bound) == (Status.GAP_LIMIT, 10.5)
+    assert answer.objective == 12
+
+
+def passing_anything_on(milp, request):
+    sign, cutoff = request.parameters.get("sense", 1), request.parameters.get("limit")
+    turned = replace(milp, objective=sign * milp.objective, offset=sign * milp.offset)
+    answer = get_solver("scip").solve(turned, Request(cutoff=cutoff))
+    return replace(answer, bound=sign * answer.bound)
+
+
+@pytest.mark.parametrize("parameters", [{"limit": 5}, {"limit": 1e8}, {"sense": -1}])
+def test_a_plugins_parameter_that_falsifies_proofs_is_refused(parameters):
+    solver = CheckedSolver(SimpleNamespace(solve=passing_anything_on))
+    assert solver.solve(MILP, Request(parameters={"sense": 1})).objective == 11
+    with pytest.raises(InputError, match="proofs false"):
+        solver.solve(MILP, Request(parameters=parameters))

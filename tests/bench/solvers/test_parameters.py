@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bench.solvers.conformance.models import market_split, small_model
+from bench.solvers.conformance.models import knapsack, market_split, small_model
 from bench.solvers.protocol import Request, Status
 from networks.errors import InputError
 from tests.bench.solvers.available import available
@@ -32,6 +32,20 @@ def test_a_parameter_reaches_the_solver(name):
         ("gurobi", "cutoff", 0),
         ("cbc", "cutoff", 0),
         ("cbc", "cuto", 0),
+        ("scip", "limits/gap", 0.5),
+        ("scip", "limits/absgap", "1"),
+        ("scip", "numerics/dualfeastol", 0.1),
+        ("scip", "constraints/countsols/active", True),
+        ("highs", "mip_rel_gap", 0.5),
+        ("highs", "small_matrix_value", 0.1),
+        ("highs", "infinite_bound", 1e15),
+        ("highs", "user_objective_scale", -20),
+        ("cbc", "RATIOGAP", 0.5),
+        ("cbc", "integerTolerance", 0.4),
+        ("cbc", "reallyObjectiveScale", -1),
+        ("cbc", "fixOnDj", 0.1),
+        ("gurobi", "MIP_Gap", 0.5),
+        ("cplex", "mip.tolerances.relobjdifference", 0.5),
         ("cbc", "maximize", "-solve"),
         ("cbc", "export", "model.mps"),
     ],
@@ -55,3 +69,17 @@ def test_a_size_allowance_is_an_input_error(name):
         assert answer.objective == 1
         pytest.skip("this licence has no size limit")
     assert "licence" in message
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("scip", {"limits/gap": 0, "numerics/feastol": 1e-7}),
+        ("highs", {"mip_abs_gap": 0, "mip_feasibility_tolerance": 1e-8}),
+        ("cbc", {"ratioGap": 0, "integerTolerance": 1e-8}),
+    ],
+)
+def test_gaps_and_tolerances_may_be_tightened(name, parameters):
+    milp, minimum = knapsack()
+    answer = available(name).solve(milp, Request(parameters=parameters))
+    assert (answer.status, answer.bound) == (Status.OPTIMAL, pytest.approx(minimum))
