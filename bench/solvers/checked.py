@@ -101,7 +101,7 @@ def _check_incumbent(milp: Milp, answer: Solution) -> Solution:
 def _check_gap(milp: Milp, answer: Solution) -> Solution:
     if answer.status is Status.OPTIMAL and answer.incumbent is not None:
         gap = objective_at(milp, answer.incumbent) - answer.bound
-        size = max(1.0, np.abs(milp.objective) @ np.abs(answer.incumbent))
+        size = max(1.0, float(np.abs(milp.objective) @ np.abs(answer.incumbent)))
         if gap > GAP_TOLERANCE * size + 4 * math.ulp(milp.offset):
             message = f"the solver stopped with a gap of {gap:.3g}"
             return replace(answer, status=Status.GAP_LIMIT, message=message)

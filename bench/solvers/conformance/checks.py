@@ -17,8 +17,8 @@ from bench.solvers.conformance.models import (
 from bench.solvers.protocol import Request, Solution, Solver, Status
 from encoders.milp import Milp
 from networks.errors import InputError
-from prover.options import PROFILES
 
+PROFILES = ("tuned", "default")
 TOLERANCE = 1e-6
 PATIENT = Request(seconds=30)  # Ends a check that would otherwise hang.
 CHECKS: dict[str, Callable[[Solver], None]] = {}
@@ -153,7 +153,7 @@ def follows_the_seed(solver: Solver) -> None:
         answer = solver.solve(set_cover(), request)
         return answer.nodes, answer.lp_iterations, answer.objective, answer.bound
 
-    for profile in ("tuned", "default"):  # Some solvers use the seed only in their heuristics.
+    for profile in PROFILES:  # Some solvers use the seed only in their heuristics.
         first = search(1, profile)
         if search(1, profile) != first:
             raise Nonconforming("the same seed gave two different searches")
