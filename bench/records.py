@@ -1,15 +1,29 @@
 """One line of `records.jsonl`: a finished job."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
+
+from bench.configuration import AXES, DEFAULTS, MOOT, Axes
 
 FORMAT_VERSION = 1
-DECIDED = ("sat", "unsat", "optimal", "infeasible")
+DECIDED = ("sat", "unsat", "optimal", "infeasible")  # The last two are for MILP files.
+VERDICTS = (*DECIDED, "timeout", "unknown", "error", "memout", "skipped")
+CONTRADICTION = "contradiction"  # The phase of a job in which a real point beat a proven bound.
+Class = TypeVar("Class", bound=type)
+
+
+def _with_every_axis(cls: Class) -> Class:
+    for name in AXES:
+        if name not in (*cls.__annotations__, "parameters"):
+            cls.__annotations__[name] = AXES[name]
+            setattr(cls, name, (DEFAULTS | MOOT)[name])
+    return cls
 
 
 @dataclass(frozen=True, kw_only=True)
+@_with_every_axis
 class Record:
-    """The fields are described in docs/results.md."""
+    """The fields are described in docs/running.md. A new axis adds its own."""
 
     format: int = FORMAT_VERSION
     key: str
@@ -17,6 +31,7 @@ class Record:
     finished: str
 
     instance: str
+    # Facts about it, up to `solver`. A generated instance supplies its attributes of these names.
     expected: str | None = None
     expected_optimum: float | None = None
     family: str | None = None
@@ -36,16 +51,19 @@ class Record:
     solver_parameters: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
     permutation: int = 0
+    arithmetic: str = "real"
+    arithmetic_asked: str | None = None  # Where the query's own declaration overruled it.
     timeout: float
     memory_limit_mb: float | None = None
 
-    # sat, unsat, timeout, unknown, error, memout or skipped; optimal or infeasible for MPS files.
     verdict: str
     phase: str | None = None
     reason: str = ""
     bound: float | None = None
     best: float | None = None
     margin: float | None = None
+    rounding: str | None = None
+    allowance: float | None = None
     root_bound: float | None = None
 
     seconds: float
@@ -65,5 +83,21 @@ class Record:
     milp_hash: str | None = None
 
     solver_version: str
+    solver_build: str | None = None
     code: str
     machine: str
+
+    @property
+    def axes(self) -> Axes:
+        """Those of the configuration that the job was given."""
+        asked = self.arithmetic_asked or self.arithmetic
+        return Axes.of(vars(self) | {"parameters": self.solver_parameters, "arithmetic": asked})
+
+
+_NAMES = list(Record.__annotations__)
+FACTS = _NAMES[_NAMES.index("instance") + 1 : _NAMES.index("solver")]
+
+
+def facts_of(instance: object) -> dict[str, Any]:
+    """Whichever of a record's facts about its instance the object has as attributes."""
+    return {name: getattr(instance, name) for name in FACTS if hasattr(instance, name)}

@@ -7,12 +7,15 @@ from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 
-from bench.records import FORMAT_VERSION, Record
+import msgspec
+
+from bench.records import FORMAT_VERSION, VERDICTS, Record
 from networks.errors import InputError
 
 RECORDS = "records.jsonl"
 SUPERSEDED = "superseded.jsonl"
-FIELDS = frozenset(field.name for field in fields(Record))
+DISCARDED = "discarded.jsonl"
+_DECODER = msgspec.json.Decoder(Record, strict=False)
 OPTIONAL = frozenset(field.name for field in fields(Record) if field.default is None)
 
 
@@ -43,7 +46,7 @@ def _read(path: Path) -> Iterator[Record]:
                 continue
             try:
                 yield _parse(line)
-            except (ValueError, TypeError, AttributeError) as error:
+            except (ValueError, RecursionError) as error:
                 raise InputError(f"{path}, line {number}: not a record: {error}") from None
 
 
@@ -58,14 +61,12 @@ def _is_torn(line: bytes) -> bool:
 
 
 def _parse(line: bytes) -> Record:
-    values = json.loads(line)
-    if values.get("format", FORMAT_VERSION) != FORMAT_VERSION:
-        raise ValueError(f"its format is {values['format']}; this version reads {FORMAT_VERSION}")
-    if values.get("trace"):
-        values["trace"] = [tuple(point) for point in values["trace"]]
-    if not values.keys() <= FIELDS:
-        values = {name: value for name, value in values.items() if name in FIELDS}
-    return Record(**values)
+    record = Record(**vars(_DECODER.decode(line)))  # Decoding leaves defaults out of `vars`.
+    if record.format != FORMAT_VERSION:
+        raise ValueError(f"its format is {record.format}; this version reads {FORMAT_VERSION}")
+    if record.verdict not in VERDICTS:
+        raise ValueError(f"{record.verdict!r} is no verdict")
+    return record
 
 
 def _line(record: Record) -> str:
@@ -150,8 +151,14 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def open_store(folder: Path) -> Iterator[Store]:
+def open_store(folder: Path, fresh: bool = False) -> Iterator[Store]:
+    """With `fresh`, what the folder held is put where no later run takes it back from."""
     with locked(folder):
+        for path in (folder / SUPERSEDED, folder / RECORDS):
+            if fresh and path.exists():
+                with (folder / DISCARDED).open("ab") as discarded:
+                    discarded.write(path.read_bytes() + b"\n")
+                path.unlink()
         store = Store(folder)
         for name in (RECORDS, SUPERSEDED):
             _mend(folder / name)

@@ -17,7 +17,7 @@ VERDICTS = {"hanging": "timeout", "crashing": "error", "greedy": "memout", "high
 
 def run(folder: Path, solvers: list[str], seeds: int) -> tuple[list[Record], float]:
     """The records, and the seconds that the run took beyond what they were charged."""
-    overrides = Overrides(solvers, ["constant"], seeds=range(seeds), memory_mb=LIMIT_MB)
+    overrides = Overrides(solvers, range(seeds), formulations=["constant"], memory_mb=LIMIT_MB)
     suite, start = load_suite(folder, overrides), time.monotonic()
     records = run_suite(suite, tempfile.mkdtemp(dir=folder), Settings(jobs=1, quiet=True)).records
     shared = sum(records[0].phase_seconds.get(phase, 0) for phase in ("bounds", "encoding"))

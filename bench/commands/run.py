@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from bench import choices
-from bench.commands.options import FOLDER, LOCAL_RESULTS, SEED, axis, jobs_option
+from bench.commands.options import FOLDER, LOCAL_RESULTS, axis_options, jobs_option
 from networks.errors import InputError
 
 MEGABYTES = {"": 1, "m": 1, "g": 2**10, "t": 2**20}
@@ -36,11 +35,7 @@ def megabytes(context: click.Context, option: click.Parameter, text: str | None)
     type=FOLDER,
     help="The run's folder, resumed if it exists.  [default: results/local/SUITE]",
 )
-@axis("--solver", "solvers", str, "A solver or entrant")
-@axis("--formulation", "formulations", click.Choice(choices.FORMULATIONS), "A formulation")
-@axis("--strategy", "strategies", click.Choice(choices.STRATEGIES), "A strategy")
-@axis("--profile", "profiles", click.Choice(choices.PROFILES), "A profile of solver settings")
-@axis("--seed", "seeds", SEED, "A solver seed")
+@axis_options
 @click.option("--timeout", type=float, metavar="SECONDS", help="A job's limit, for all instances.")
 @click.option(
     "--memory",
@@ -52,6 +47,7 @@ def megabytes(context: click.Context, option: click.Parameter, text: str | None)
 @jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--retry", is_flag=True, help="Run again the jobs recorded as error or memout.")
+@click.option("--fresh", is_flag=True, help="Run every job again, whatever the folder holds.")
 @click.option("--mix", is_flag=True, help="Keep records from other code, versions or machines.")
 @click.option("--dry-run", is_flag=True, help="List the jobs and the worst-case time; run nothing.")
 @click.option("--print-suite", is_flag=True, help="Print the suite's file, to copy and edit.")
@@ -62,6 +58,7 @@ def command(
     jobs: int | None,
     scheduler: str | None,
     retry: bool,
+    fresh: bool,
     mix: bool,
     dry_run: bool,
     print_suite: bool,
@@ -80,7 +77,7 @@ def command(
         return
     suite = load_suite(source, Overrides(**overrides))
     folder = out or LOCAL_RESULTS / suite.name
-    settings = Settings(jobs, scheduler, mix, retry)
+    settings = Settings(jobs, scheduler, mix, retry, fresh)
     if dry_run:
         click.echo("\n".join(describe_run(suite, folder, settings)))
         return

@@ -1,35 +1,32 @@
 """Mistakes in configurations, found before a run starts and not hours into it."""
 
-import shutil
-import sys
-
 import numpy as np
 from scipy import sparse
 
+from bench.running import environment
+from bench.running.messages import Setup
+from bench.running.programs import program_digest
 from bench.solvers import get_solver
 from bench.solvers.protocol import Request, Status
-from bench.suites.suite import Configuration, Entrant
+from bench.suites.suite import Suite
 from encoders.milp import Milp
 from networks.errors import InputError
 
 
-def check_solvers(configurations: list[Configuration], is_local: bool) -> dict[str, str]:
-    """The version of each solver that the configurations use."""
-    ours = [each for each in configurations if not each.entrant]
-    names = dict.fromkeys(each.solver for each in ours)
-    versions = {name: get_solver(name).version() for name in names}
-    for name, parameters in {(each.solver, each.parameters) for each in ours if each.parameters}:
-        _try_parameters(name, dict(parameters))
-    for each in configurations:
-        if each.entrant and is_local:
-            _find_program(each.solver, each.entrant)
-    return versions
-
-
-def _find_program(name: str, entrant: Entrant) -> None:
-    program = entrant.command[0].replace("{python}", sys.executable)
-    if not shutil.which(entrant.folder / program if "/" in program else program):
-        raise InputError(f"entrant {name}: {program} is not an executable program")
+def checked_setup(suite: Suite, jobs: int | None, is_local: bool) -> Setup:
+    ours = [each for each in suite.configurations if not each.entrant]
+    adapters = {each.solver: get_solver(each.solver) for each in ours}
+    versions = {name: adapter.version() for name, adapter in adapters.items()}
+    builds = {}
+    for name, parameters in {(each.solver, each.axes.parameters) for each in ours}:
+        if parameters:
+            _try_parameters(name, dict(parameters))
+    for each in suite.configurations:
+        if each.entrant:
+            versions[each.solver] = each.entrant.version
+            builds[each.solver] = program_digest(each.solver, each.entrant, must_exist=is_local)
+    jobs = jobs or environment.cores()
+    return Setup(environment.code(), versions, builds, tuple(adapters), suite.memory_mb, jobs)
 
 
 def _try_parameters(name: str, parameters: dict) -> None:

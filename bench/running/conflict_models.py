@@ -25,8 +25,7 @@ def save_models(
     models = {_file_name(job): job for job in involved if not job.configuration.entrant}
 
     def export(job: Job, path: Path, instance: Instance) -> None:
-        arguments = instance, job.configuration.formulation, job.configuration.permutation
-        dispatcher.add(TASKS + "export", arguments, partial(save, path))
+        dispatcher.add(TASKS + "export", (instance, job.limited), partial(save, path))
 
     def generated(job: Job, path: Path, report: Report) -> None:
         if report.failure:
@@ -54,10 +53,7 @@ def save_models(
 
 
 def _file_name(job: Job) -> str:
-    permutation = job.configuration.permutation
-    words = [
-        job.source.name[-200:],
-        job.configuration.formulation,
-        permutation and f"p{permutation}",
-    ]
+    axes = job.configuration.axes
+    words = [job.source.name[-200:], axes.formulation, axes.minimise and "minimise"]
+    words.append(axes.permutation and f"p{axes.permutation}")
     return re.sub(r"[^\w.-]+", "_", "-".join(map(str, filter(None, words)))).lstrip(".") + ".mps"

@@ -21,9 +21,11 @@ def describe_run(suite: Suite, folder: Path, settings: Settings) -> Iterator[str
         return bool(settings.scheduler) or machine == environment.machine()
 
     reuse = Reuse(plan(suite), setup, accepts, settings.mix, settings.retry)
-    store = Store(folder)
-    kept = {key: record for key, record in store.records.items() if not reuse.objection(record)}
-    done = reuse.returning(store) | kept
+    done = {}
+    if not settings.fresh:
+        store = Store(folder)
+        done = reuse.returning(store)
+        done |= {key: r for key, r in store.records.items() if not reuse.objection(r)}
     jobs = reuse.jobs.values()
     name_width = max(len(job.source.name) for job in jobs)
     label_width = max(len(str(configuration)) for configuration in suite.configurations)

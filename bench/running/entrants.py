@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.configuration import EXTERNAL, Entrant
 from bench.result_file import read_result
 from bench.running.child import describe_exit, last_line
 from bench.running.meter import Meter
 from bench.running.tasks import Fields, network_fields, read
 from bench.suites.configurations import PLACEHOLDER
 from bench.suites.files import File
-from bench.suites.suite import EXTERNAL, Entrant, Instance
+from bench.suites.suite import Instance
 from networks.errors import InputError
 from networks.files import MAX_FILE_BYTES, read_bytes
 from networks.network import Network
@@ -50,7 +51,7 @@ def run_entrant(meter: Meter, instance: Instance, entrant: Entrant, seconds: flo
 
 
 def _unzipped(path: Path, folder: str) -> Path:
-    if path.suffix != ".gz":
+    if path.suffix.lower() != ".gz":
         return path
     plain = Path(folder, path.stem)
     plain.write_bytes(read_bytes(path, MAX_FILE_BYTES))

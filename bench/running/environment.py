@@ -14,16 +14,19 @@ from networks.files import MEGABYTE
 
 ROOT = Path(__file__).parents[2]
 # Plots, statistics and suite files cannot change a measurement, so editing them costs no rerun.
-MEASURED = ("networks", "encoders", "bench/solvers", "prover", "bench/peers", "bench/running")
-LIBRARIES = ("numpy", "scipy", "highspy", "onnxruntime", "scikit-learn")
+MEASURED = (
+    "networks/**/*", "encoders/**/*", "prover/**/*", "bench/solvers/**/*", "bench/running/*",
+    "bench/configuration", "bench/result_file",
+)  # fmt: skip
+LIBRARIES = ("numpy", "scipy", "highspy", "onnx", "onnxruntime", "scikit-learn")
 
 
 @functools.cache
 def code() -> str:
     """The release, and a digest of the code and the numeric libraries that jobs run."""
     digest = hashlib.sha256(" ".join(map(version, LIBRARIES)).encode())
-    for folder in MEASURED:
-        for path in sorted((ROOT / folder).rglob("*.py")):
+    for pattern in MEASURED:
+        for path in sorted(ROOT.glob(f"{pattern}.py")):
             digest.update(path.relative_to(ROOT).as_posix().encode() + path.read_bytes())
     return f"{version('relubench')}+{digest.hexdigest()[:10]}"
 

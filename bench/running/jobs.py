@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from bench.records import DECIDED, Record
+from bench.configuration import Axes, Configuration
+from bench.records import DECIDED, Record, facts_of
 from bench.running.messages import Report, Setup
 from bench.suites.files import File
-from bench.suites.suite import Configuration, Instance, Suite
+from bench.suites.suite import Instance, Ladder, Suite
 from networks.families import Spec
 
 FOLDERS = re.compile(r"(?<![\w./])/(?:[^\s/'\"]+/)+")
@@ -29,35 +30,32 @@ class Job:
     timeout: float
 
     @property
-    def slot(self) -> tuple:
+    def slot(self) -> tuple[str, Axes]:
         """What a folder holds one record for."""
-        c = self.configuration
-        axes = c.solver, c.formulation, c.strategy, c.profile, c.parameters, c.seed, c.permutation
-        return self.source.name, *axes
+        return self.source.name, self.configuration.axes
 
     @property
     def facts(self) -> dict[str, Any]:
-        if isinstance(self.source, Instance):
-            return self.source.facts
-        names = ("family", "width", "depth", "radius_fraction")
-        return {name: getattr(self.source, name) for name in names}
+        return self.source.facts if isinstance(self.source, Instance) else facts_of(self.source)
+
+    @property
+    def limited(self) -> Configuration:
+        return replace(self.configuration, timeout=self.timeout, jobs=1)
 
 
-def slot_of(r: Record) -> tuple:
-    parameters = tuple(sorted(r.solver_parameters.items()))
-    axes = r.solver, r.formulation, r.strategy, r.profile, parameters, r.seed, r.permutation
-    return r.instance, *axes
+def slot_of(record: Record) -> tuple[str, Axes]:
+    return record.instance, record.axes
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Jobs by instance. A ladder is a list of rungs, with whether to climb past the wall."""
+    """Jobs by instance. A ladder comes with the jobs of each of its rungs."""
 
     listed: list[list[Job]]
-    ladders: list[tuple[list[list[Job]], bool]]
+    ladders: list[tuple[Ladder, list[list[Job]]]]
 
     def __iter__(self) -> Iterator[Job]:
-        for rungs, _ in self.ladders:
+        for _, rungs in self.ladders:
             for rung in rungs:
                 yield from rung
         for jobs in self.listed:
@@ -65,33 +63,32 @@ class Plan:
 
 
 def plan(suite: Suite) -> Plan:
-    verifying = (replace(each, only=None) for each in suite.configurations if each.only != "models")
-    networks = [(each, _settings(suite, each)) for each in dict.fromkeys(verifying)]
-    # A MILP from a file goes straight to the solver, so formulations and strategies are moot.
-    solving = (
-        replace(each, formulation=None, strategy="milp", only=None)
-        for each in suite.configurations
-        if not each.entrant and each.only != "networks"
-    )
-    models = [(each, _settings(suite, each)) for each in dict.fromkeys(solving)]
+    networks = _distinct(suite, [each for each in suite.configurations if each.only != "models"])
+    solving = (each for each in suite.configurations if not each.entrant)
+    models = _distinct(suite, [replace(c, only="models") for c in solving if c.only != "networks"])
 
     def jobs(source: Instance | Spec) -> list[Job]:
         is_listed = isinstance(source, Instance)
         timeout = getattr(source, "timeout", None) or suite.timeout
         content = f"{source.name} {_content(source)} {float(timeout)}"
         chosen = models if is_listed and getattr(source, "property", None) is None else networks
-        return [Job(_digest(content + settings), source, c, timeout) for c, settings in chosen]
+        return [
+            Job(_digest(content + settings), source, c, timeout) for settings, c in chosen.items()
+        ]
 
     ladders = [
-        ([[job for spec in rung for job in jobs(spec)] for rung in ladder.rungs], ladder.climbs_all)
+        (ladder, [[job for spec in rung for job in jobs(spec)] for rung in ladder.rungs])
         for ladder in suite.ladders
     ]
     return Plan([jobs(instance) for instance in suite.instances], ladders)
 
 
-def _settings(suite: Suite, configuration: Configuration) -> str:
-    command = configuration.entrant and configuration.entrant.command
-    return repr((configuration, command, suite.memory_mb, suite.root_bound))
+def _distinct(suite: Suite, configurations: list[Configuration]) -> dict[str, Configuration]:
+    """By the text that stands for each in a key."""
+    return {
+        repr((c.axes, c.entrant and c.entrant.command, suite.memory_mb, suite.root_bound)): c
+        for c in configurations
+    }
 
 
 def _content(source: Instance | Spec) -> str:
@@ -108,16 +105,14 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
-def solver_version(configuration: Configuration, setup: Setup) -> str:
-    entrant = configuration.entrant
-    return entrant.version if entrant else setup.versions[configuration.solver]
-
-
 def make_record(
     job: Job, suite: Suite, setup: Setup, report: Report, fields: dict[str, Any]
 ) -> Record:
-    usage, configuration = report.usage, job.configuration
-    fields = job.facts | fields
+    usage, axes = report.usage, job.configuration.axes
+    fields = axes._asdict() | job.facts | fields
+    fields["solver_parameters"] = dict(fields.pop("parameters"))
+    if fields["arithmetic"] != axes.arithmetic:
+        fields["arithmetic_asked"] = axes.arithmetic
     if report.failure:
         fields |= {"verdict": report.failure, "phase": report.phase, "reason": report.reason}
     elif usage.seconds > job.timeout and fields["verdict"] in DECIDED:
@@ -131,19 +126,13 @@ def make_record(
         suite=suite.name,
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
         instance=job.source.name,
-        solver=configuration.solver,
-        formulation=configuration.formulation,
-        strategy=configuration.strategy,
-        profile=configuration.profile,
-        solver_parameters=dict(configuration.parameters),
-        seed=configuration.seed,
-        permutation=configuration.permutation,
         timeout=job.timeout,
         memory_limit_mb=report.memory_limit_mb,
         seconds=round(usage.seconds, 6),
         cpu_seconds=round(usage.cpu_seconds, 6),
         peak_memory_mb=round(usage.peak_memory_mb, 1) or None,
-        solver_version=solver_version(configuration, setup),
+        solver_version=setup.versions[axes.solver],
+        solver_build=setup.builds.get(axes.solver),
         code=setup.code,
         machine=report.machine,
         **{name: _plain(value) for name, value in fields.items()},

@@ -8,10 +8,15 @@ BAD_INPUT = "input"
 
 @dataclass(frozen=True)
 class Setup:
-    """The same for all of a run's tasks. `versions` holds the solvers to load beforehand."""
+    """The same for all of a run's tasks. `solvers` are the adapters to load beforehand.
+
+    `versions` and `builds` identify those, and the entrants, by name.
+    """
 
     code: str
     versions: dict[str, str] = field(default_factory=dict)
+    builds: dict[str, str] = field(default_factory=dict)
+    solvers: tuple[str, ...] = ()
     memory_mb: float | None = None
     jobs: int = 1
     idle_seconds: float | None = None  # After which a worker ends of its own accord.

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.running.messages import BAD_INPUT, Task, Usage
+from networks.deadline import Deadline
 from networks.errors import InputError
 
 PHASE_BYTES = 32
@@ -44,12 +45,12 @@ class Meter:
         self.phase.set(phase)
         with suppress(OSError):
             Path("/proc/self/clear_refs").write_text("5")  # Forget the last job's peak.
-        started, cpu = time.monotonic(), _cpu_seconds()
-        self.connection.send(("start", (started, seconds, cpu, external)))
+        deadline, cpu = Deadline(seconds), _cpu_seconds()
+        self.connection.send(("start", (deadline, cpu, external)))
         try:
             yield
         finally:
-            spent = time.monotonic() - started, _cpu_seconds() - cpu
+            spent = deadline.elapsed, _cpu_seconds() - cpu
             self.connection.send(("stop", Usage(*spent, 0.0 if external else _peak_memory_mb())))
 
     def serve(self) -> None:

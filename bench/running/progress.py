@@ -63,6 +63,10 @@ class Display:
         if self.bar.disable and time.monotonic() > self.logged + LOG_SECONDS:
             self._log()
 
+    def drop(self, count: int) -> None:
+        self.total -= count
+        self.bar.update(self.task, total=self.total)
+
     def _tally(self) -> str:
         return ", ".join(f"{count} {verdict}" for verdict, count in self.verdicts.most_common())
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench.records import Record
-from bench.running.jobs import Job, slot_of, solver_version
+from bench.running.jobs import Job, slot_of
 from bench.running.messages import Setup
 from bench.store import RECORDS, SUPERSEDED, Store
 from networks.errors import InputError
@@ -36,7 +36,7 @@ def _is_tracked(path: Path) -> bool:
 
 
 class Reuse:
-    """With `mix`, records from other code, solver versions and machines count as done."""
+    """With `mix`, records from other code, builds of a solver and machines count as done."""
 
     def __init__(
         self,
@@ -48,18 +48,18 @@ class Reuse:
     ) -> None:
         self.jobs = {job.key: job for job in jobs}
         self.slots = {job.slot for job in self.jobs.values()}
-        configurations = {job.configuration.solver: job.configuration for job in self.jobs.values()}
-        self.versions = {name: solver_version(c, setup) for name, c in configurations.items()}
-        self.code, self.accepts_machine = setup.code, accepts_machine
+        self.setup, self.accepts_machine = setup, accepts_machine
         self.mix, self.retry = mix, retry
 
     def difference(self, record: Record) -> str | None:
         """How the record's set-up differs from this run's."""
-        if record.code != self.code:
-            return f"other code ({record.code}, now {self.code})"
-        version = self.versions.get(record.solver, record.solver_version)
+        if record.code != self.setup.code:
+            return f"other code ({record.code}, now {self.setup.code})"
+        version = self.setup.versions.get(record.solver, record.solver_version)
         if record.solver_version != version:
             return f"another version of {record.solver} ({record.solver_version}, now {version})"
+        if record.solver_build != self.setup.builds.get(record.solver, record.solver_build):
+            return f"another build of {record.solver}"
         is_measured = record.verdict != "skipped" and record.machine != "unknown"
         if is_measured and not self.accepts_machine(record.machine):
             return f"another machine ({record.machine})"

@@ -6,10 +6,10 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.options import Options
+from bench.configuration import Configuration
 from bench.records import Record
 from bench.running import environment
-from bench.running.checks import check_solvers
+from bench.running.checks import checked_setup
 from bench.running.conflict_models import save_models
 from bench.running.jobs import plan
 from bench.running.messages import Setup
@@ -18,8 +18,11 @@ from bench.running.progress import Display, say
 from bench.running.resume import Reuse, refuse_published
 from bench.running.schedule import Dispatcher, Schedule
 from bench.store import open_store
-from bench.suites.suite import Configuration, Instance, Suite
-from prover.options import default_profile
+from bench.suites.suite import Instance, Suite
+from networks.deadline import NEVER, Deadline
+from networks.files import refuse_overwriting
+
+WRITTEN = ("*.jsonl", "*.png", "*.svg", "conflicts/*", "witnesses/*")
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,17 @@ class Settings:
     """How to run. `jobs` defaults to the cores available; see docs/running.md for the rest.
 
     `after_job` is called as each job is recorded. No other job starts until it returns.
+    At the `deadline`, the run clears up and raises `OutOfTime`.
     """
 
     jobs: int | None = None
     scheduler: str | None = None
     mix: bool = False
     retry: bool = False
+    fresh: bool = False
     quiet: bool = False
     after_job: Callable[[], None] | None = None
+    deadline: Deadline = NEVER
 
 
 @dataclass(frozen=True)
@@ -49,14 +55,15 @@ def run_suite(suite: Suite, folder: Path | str, settings: Settings | None = None
     """Run the suite's jobs that the folder does not hold yet."""
     folder, settings = Path(folder), settings or Settings()
     refuse_published(folder)
+    _protect_inputs(suite, folder)
     jobs = plan(suite)
     setup = make_setup(suite, settings)
-    with closing(_open_pool(setup, settings)) as pool, open_store(folder) as store:
+    with closing(_open_pool(setup, settings)) as pool, open_store(folder, settings.fresh) as store:
         reuse = Reuse(jobs, setup, pool.accepts, settings.mix, settings.retry)
         for notice in reuse.apply(store):
             say(f"warning: {notice}", "yellow")
         _copy_source(suite, folder)
-        dispatcher = Dispatcher(pool, setup)
+        dispatcher = Dispatcher(pool, setup, settings.deadline)
         with Display(suite.name, len(reuse.jobs), settings.quiet) as display:
 
             def on_record(record: Record, is_new: bool) -> None:
@@ -64,8 +71,8 @@ def run_suite(suite: Suite, folder: Path | str, settings: Settings | None = None
                 if settings.after_job:
                     settings.after_job()
 
-            Schedule(suite, dispatcher, store, on_record).run(jobs)
-        records = [store.records[key] for key in reuse.jobs]
+            Schedule(suite, dispatcher, store, on_record, display.drop).run(jobs)
+        records = [store.records[key] for key in reuse.jobs if key in store.records]
         _warn_of_hardware(records)
         conflicts = save_models(list(store.records.values()), reuse.jobs, dispatcher, folder)
     return Finished(records, conflicts)
@@ -73,7 +80,7 @@ def run_suite(suite: Suite, folder: Path | str, settings: Settings | None = None
 
 def run_instances(
     instances: Sequence[Instance],
-    options: Options,
+    options: Configuration,
     folder: Path | str,
     *,
     name: str = "instances",
@@ -84,7 +91,8 @@ def run_instances(
 
         file = File.at("net.onnx")                     # bench.suites.files
         instances = [Instance("image-0", file, prop)]  # bench.suites.suite; names must differ
-        [record] = run_instances(instances, Options(timeout=10), "out")
+        options = Configuration(timeout=10)            # bench.configuration
+        [record] = run_instances(instances, options, "out")
         if record.verdict == "sat":                    # bench.running.witnesses
             inputs = read_witness("out", record.key)["inputs"]
 
@@ -93,24 +101,12 @@ def run_instances(
     holds for the same name, network, property and options is reused, witnesses included, so
     calling this again resumes, or extends the run.
     """
-    configuration = Configuration(
-        options.solver,
-        options.formulation,
-        options.strategy,
-        options.profile or default_profile(options.strategy),
-        tuple(sorted(options.parameters.items())),
-        options.seed,
-        options.permutation,
-    )
-    suite = Suite(name, [configuration], options.timeout, list(instances), memory_mb=memory_mb)
+    suite = Suite(name, [options], options.timeout, list(instances), memory_mb=memory_mb)
     return run_suite(suite, folder, settings or Settings(jobs=options.jobs)).records
 
 
 def make_setup(suite: Suite, settings: Settings) -> Setup:
-    versions = check_solvers(suite.configurations, is_local=not settings.scheduler)
-    return Setup(
-        environment.code(), versions, suite.memory_mb, settings.jobs or environment.cores()
-    )
+    return checked_setup(suite, settings.jobs, is_local=not settings.scheduler)
 
 
 def _open_pool(setup: Setup, settings: Settings) -> Pool:
@@ -120,6 +116,14 @@ def _open_pool(setup: Setup, settings: Settings) -> Pool:
         for warning in environment.load_warnings(setup.jobs):
             say(f"warning: {warning}", "yellow")
     return LocalPool(setup.jobs)
+
+
+def _protect_inputs(suite: Suite, folder: Path) -> None:
+    written = [path for pattern in WRITTEN for path in folder.glob(pattern)]
+    # A suite's copy may be run where it is, and is then left alone.
+    copies = folder.glob("suite-copy.*")
+    written += [path for path in copies if not suite.source or not path.samefile(suite.source)]
+    refuse_overwriting(written, suite.files)
 
 
 def _copy_source(suite: Suite, folder: Path) -> None:

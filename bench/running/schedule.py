@@ -1,24 +1,28 @@
-"""The order of work: climbing ladders, sharing encodings, and keeping every worker busy."""
+"""The order of work: generating instances, sharing encodings, and keeping every worker busy."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
+from threading import TIMEOUT_MAX
 from typing import Any, TypeVar
 
-from bench.records import DECIDED, Record
+from bench.configuration import SOLVER_AXES
+from bench.records import Record, facts_of
 from bench.running import environment
+from bench.running.climbing import climb, skipped
 from bench.running.jobs import Job, Plan, make_record
 from bench.running.messages import Report, Setup, Task
 from bench.running.pools import Pool
 from bench.running.witnesses import write_witness
 from bench.store import Store
-from bench.suites.suite import Configuration, Instance, Suite
+from bench.suites.suite import Instance, Suite
+from networks.deadline import NEVER, Deadline, OutOfTime
+from networks.families import Spec
 
 TASKS = "bench.running.tasks:"
-INSTANCE_FACTS = ("expected", "needs_proof", "radius", "accuracy", "relus", "network_parameters")
 Then = Callable[[Report], None]
 Key = TypeVar("Key", bound=Hashable)
 
@@ -26,8 +30,8 @@ Key = TypeVar("Key", bound=Hashable)
 class Dispatcher:
     """Hands tasks to a pool, and calls back with each report, always in the calling thread."""
 
-    def __init__(self, pool: Pool, setup: Setup) -> None:
-        self.pool, self.setup = pool, setup
+    def __init__(self, pool: Pool, setup: Setup, deadline: Deadline = NEVER) -> None:
+        self.pool, self.setup, self.deadline = pool, setup, deadline
         self.backlog: deque[tuple[str, tuple, Then]] = deque()
 
     def add(self, function: str, arguments: tuple, then: Then, first: bool = False) -> None:
@@ -44,12 +48,18 @@ class Dispatcher:
                 future = self.pool.submit(Task(function, arguments, self.setup))
                 running[future] = then
                 future.add_done_callback(finished.put)
-            future = finished.get()
+            try:
+                future = finished.get(timeout=min(self.deadline.remaining, TIMEOUT_MAX / 2))
+            except Empty:
+                raise OutOfTime from None
             running.pop(future)(self.pool.result(future))
 
 
 class Schedule:
-    """`on_record` hears of every planned job once, with whether its record is new."""
+    """`on_record` hears of each planned job once, with whether its record is new.
+
+    `on_unneeded` hears how many of a ladder's jobs get no record.
+    """
 
     def __init__(
         self,
@@ -57,14 +67,16 @@ class Schedule:
         dispatcher: Dispatcher,
         store: Store,
         on_record: Callable[[Record, bool], None],
+        on_unneeded: Callable[[int], None] = lambda count: None,
     ) -> None:
         self.suite, self.dispatcher, self.store = suite, dispatcher, store
-        self.on_record = on_record
-        self.waiting: dict[str, Callable[[], None]] = {}
+        self.on_record, self.on_unneeded = on_record, on_unneeded
+        self.waiting: dict[str, Callable[[str], None]] = {}
 
     def run(self, plan: Plan) -> None:
-        for rungs, climbs_all in plan.ladders:
-            self._climb(deque(rungs), set(), climbs_all)
+        for ladder, rungs in plan.ladders:
+            left = {job.key: job for rung in rungs for job in rung}
+            self._advance(climb(ladder, rungs, self.store.records), rungs, left)
         for jobs in plan.listed:
             if pending := self._pending(jobs):
                 assert isinstance(pending[0].source, Instance)
@@ -81,46 +93,39 @@ class Schedule:
                 pending.append(job)
         return pending
 
-    def _climb(self, rungs: deque[list[Job]], stopped: set[Configuration], to_top: bool) -> None:
-        """Run the next rung that has work left, then call itself for the rest.
+    def _advance(
+        self, batches: Iterator[list[Job]], rungs: list[list[Job]], left: dict[str, Job]
+    ) -> None:
+        """Start a ladder's next batch that has work, and come back when it is recorded."""
+        running: set[str] = set()
 
-        Configurations climb in step, so that an instance is generated and encoded only once.
-        """
-        left = 0
+        def job_ended(key: str) -> None:
+            running.remove(key)
+            if not running:
+                self._advance(batches, rungs, left)
 
-        def leave_rung() -> None:
-            rung = rungs.popleft()
-            self._skip([job for job in rung if _climber(job) in stopped], rung)
-            for climber, jobs in _grouped(rung, _climber).items():
-                if not to_top and not _mostly_decided([self.store.records[j.key] for j in jobs]):
-                    stopped.add(climber)
-
-        def job_ended() -> None:
-            nonlocal left
-            left -= 1
-            if not left:
-                leave_rung()
-                self._climb(rungs, stopped, to_top)
-
-        while rungs:
-            pending = self._pending([job for job in rungs[0] if _climber(job) not in stopped])
-            if left := len(pending):
-                self.waiting.update(dict.fromkeys((job.key for job in pending), job_ended))
-                self._generate(pending)
+        for batch in batches:
+            if pending := self._pending([left.pop(job.key) for job in batch]):
+                running.update(job.key for job in pending)
+                self.waiting.update(dict.fromkeys(running, job_ended))
+                for jobs in _grouped(pending, _network).values():
+                    self._generate(jobs)
                 return
-            leave_rung()
+        self._skip(rungs, left)
 
-    def _skip(self, jobs: list[Job], rung: list[Job]) -> None:
-        others = (self.store.records.get(job.key) for job in rung)
+    def _skip(self, rungs: list[list[Job]], left: dict[str, Job]) -> None:
+        """A skipped job takes its instance's facts from any job of the ladder that ran."""
+        others = (self.store.records.get(job.key) for rung in rungs for job in rung)
         known = {record.instance: record for record in others if record and record.relus}
-        for job in jobs:
+        for job, reason in list(skipped(rungs, left, self.store.records)):
+            del left[job.key]
             other, record = known.get(job.source.name), self.store.records.get(job.key)
             if record and (record.relus or record.verdict != "skipped" or not other):
                 self.on_record(record, False)
-                continue
-            fields = {name: getattr(other, name) for name in INSTANCE_FACTS} if other else {}
-            fields |= {"verdict": "skipped", "reason": "it stopped solving at a smaller width"}
-            self._record(job, Report(environment.machine()), fields)
+            else:
+                fields = facts_of(other) | {"verdict": "skipped", "reason": reason}
+                self._record(job, Report(environment.machine()), fields)
+        self.on_unneeded(len(left))
 
     def _generate(self, jobs: list[Job]) -> None:
         by_spec = _grouped(jobs, lambda job: job.source)
@@ -138,23 +143,21 @@ class Schedule:
 
     def _start(self, instance: Instance, jobs: list[Job]) -> None:
         add, with_root = self.dispatcher.add, self.suite.root_bound
-        sharing: dict[str | None, list[Job]] = defaultdict(list)
+        sharing = defaultdict(list)
         for job in jobs:
-            configuration, then = job.configuration, partial(self._finish, job, instance.facts)
+            configuration, then = job.limited, partial(self._finish, job, instance.facts)
             if configuration.entrant:
                 arguments = instance, configuration.entrant, job.timeout
                 add("bench.running.entrants:run_entrant", arguments, then)
             elif instance.property is None:
-                request = instance.file, configuration, job.timeout, with_root
-                add(TASKS + "solve_model", request, then)
+                add(TASKS + "solve_model", (instance.file, configuration, with_root), then)
             elif configuration.strategy == "milp":
-                sharing[configuration.formulation].append(job)
+                sharing[configuration.axes.without(SOLVER_AXES)].append(job)
             else:
-                add(TASKS + "verify", (instance, configuration.options(job.timeout)), then)
+                add(TASKS + "verify", (instance, configuration), then)
         for group in sharing.values():
-            options = group[0].configuration.options(group[0].timeout)
             then = partial(self._decide, group, instance.facts)
-            add(TASKS + "prepare", (instance, options, with_root), then)
+            add(TASKS + "prepare", (instance, group[0].limited, with_root), then)
 
     def _decide(self, jobs: list[Job], facts: dict[str, Any], shared: Report) -> None:
         if shared.failure:
@@ -167,8 +170,7 @@ class Schedule:
             self._finish(job, facts | shared.value, charged)
 
         for job in reversed(jobs):
-            options = job.configuration.options(job.timeout)
-            arguments = prepared, options, max(0.0, job.timeout - shared.usage.seconds)
+            arguments = prepared, job.limited, max(0.0, job.timeout - shared.usage.seconds)
             # Ahead of the queue, so that few encodings are held in memory at once.
             self.dispatcher.add(TASKS + "decide", arguments, partial(decided, job), first=True)
 
@@ -182,7 +184,7 @@ class Schedule:
             write_witness(self.store.folder, job.key, witness)
         self._record(job, report, fields)
         if ended := self.waiting.pop(job.key, None):
-            ended()
+            ended(job.key)
 
     def _record(self, job: Job, report: Report, fields: dict[str, Any]) -> None:
         record = make_record(job, self.suite, self.dispatcher.setup, report, fields)
@@ -190,15 +192,9 @@ class Schedule:
         self.on_record(record, True)
 
 
-def _climber(job: Job) -> Configuration:
-    """Seeds and permutations are repeats of one configuration, and climb together."""
-    repeat = job.configuration
-    return replace(repeat, seed=0, permutation=0) if repeat.seed or repeat.permutation else repeat
-
-
-def _mostly_decided(records: list[Record]) -> bool:
-    counted = [record for record in records if record.needs_proof] or records
-    return 2 * sum(record.verdict in DECIDED for record in counted) >= len(counted)
+def _network(job: Job) -> str:
+    assert isinstance(job.source, Spec)
+    return job.source.network_name
 
 
 def _grouped(jobs: Iterable[Job], key: Callable[[Job], Key]) -> dict[Key, list[Job]]:

@@ -6,7 +6,6 @@ It runs no task itself, so it can always act: on a limit, or when the harness ha
 import importlib
 import signal
 import sys
-import time
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection, wait
@@ -18,6 +17,7 @@ import psutil
 from bench.running import environment
 from bench.running.child import Child, adopt_orphans
 from bench.running.messages import Report, Setup, Task, Usage
+from networks.deadline import Deadline
 from networks.errors import InputError
 from networks.files import MEGABYTE
 
@@ -32,8 +32,8 @@ class Watch:
 
     def __init__(self, child: Child, memory_mb: float, untimed_mb: float) -> None:
         self.child, self.memory_mb, self.untimed_mb = child, memory_mb, untimed_mb
-        self.deadline = time.monotonic() + UNTIMED_SECONDS
-        self.started: float | None = None
+        self.deadline = Deadline(UNTIMED_SECONDS)
+        self.is_timed = False
         self.cpu_before = self.peak = 0.0
         self.external = False
         self.usage = Usage()
@@ -57,11 +57,11 @@ class Watch:
         except (EOFError, OSError):
             return "crash", None
         if kind == "start":
-            self.started, seconds, self.cpu_before, self.external = content
-            self.deadline, self.peak = content[0] + seconds + GRACE_SECONDS, 0.0
+            self.deadline, self.cpu_before, self.external = content
+            self.is_timed, self.peak = True, 0.0
         elif kind == "stop":
             self.usage = content + Usage(peak_memory_mb=self.peak)
-            self.started, self.deadline = None, time.monotonic() + UNTIMED_SECONDS
+            self.is_timed, self.deadline = False, Deadline(UNTIMED_SECONDS)
         else:
             return kind, content
         return None
@@ -70,17 +70,17 @@ class Watch:
         if self.child.has_ended():  # Something that it forked may hold the pipe open.
             return None if self.child.connection.poll() else ("crash", None)
         self.peak = max(self.peak, self.child.memory_mb(own=not self.external))
-        if self.peak > (limit := self.untimed_mb if self.started is None else self.memory_mb):
+        if self.peak > (limit := self.memory_mb if self.is_timed else self.untimed_mb):
             return _memout(limit)
-        if time.monotonic() < self.deadline:
+        if self.deadline.elapsed < self.deadline.seconds + GRACE_SECONDS:
             return None
-        if self.started is None:
+        if not self.is_timed:
             return "error", f"spent over {UNTIMED_SECONDS} s outside the timed part"
         return "timeout", "killed at the time limit"
 
     def _stop_from_outside(self) -> None:
-        if self.started is not None:
-            seconds = time.monotonic() - self.started
+        if self.is_timed:
+            seconds = self.deadline.elapsed
             cpu = max(0.0, self.child.cpu_seconds() - self.cpu_before)
             self.usage = Usage(seconds, cpu, self.peak)
 
@@ -107,14 +107,14 @@ class Supervisor:
         signal.signal(signal.SIGALRM, lambda *_: self.harness.poll() and _leave())
         signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
         try:
-            versions = importlib.import_module("bench.running.tasks").preload(setup.versions)
+            versions = importlib.import_module("bench.running.tasks").preload(setup.solvers)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        found = {"relubench": code, **versions}
-        for name, wanted in {"relubench": setup.code, **setup.versions}.items():
-            if found[name] != wanted:
-                raise InputError(f"a worker has {name} {found[name]}, but the run has {wanted}")
+        wanted = {"relubench": setup.code, **setup.versions}
+        for name, found in {"relubench": code, **versions}.items():
+            if found != wanted[name]:
+                raise InputError(f"a worker has {name} {found}, but the run has {wanted[name]}")
         share = environment.default_memory_mb(setup.jobs)
         self.memory_mb = setup.memory_mb or share
         self.untimed_mb = max(self.memory_mb, share)

@@ -12,13 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from bench.options import Options
-from bench.options import verify as verify_with
+from bench.configuration import Configuration
+from bench.configuration import verify as verify_with
+from bench.records import facts_of
 from bench.running.meter import Meter
 from bench.solvers import get_solver
 from bench.solvers.protocol import Request, Status
 from bench.suites.files import File
-from bench.suites.suite import Configuration, Instance
+from bench.suites.suite import Instance
 from encoders.files import read_milp, write_milp
 from encoders.milp import Milp
 from encoders.relaxation import root_bound
@@ -56,26 +57,25 @@ def generate(meter: Meter, specs: list[families.Spec], packed: bool) -> list[Ins
     instances = []
     for spec in specs:
         made = families.generate(spec)
-        names = ("expected", "needs_proof", "radius", "accuracy")
-        facts = {name: getattr(made, name) for name in names}
         files = File.at(made.network_path), File.at(made.property_path)
-        instances.append(Instance(spec.name, *files, facts=facts))
+        instances.append(Instance(spec.name, *files, facts=facts_of(made)))
     return [instance.packed() for instance in instances] if packed else instances
 
 
-def prepare(meter: Meter, instance: Instance, options: Options, with_root: bool) -> Fields:
+def prepare(meter: Meter, instance: Instance, options: Configuration, with_root: bool) -> Fields:
     """Bounds and encoding, which all of an instance's jobs with one formulation share."""
     network, property = read(meter, instance)
     with meter.timed(options.timeout, "bounds"):
         prepared = single_model.prepare(network, property, options, options.timeout)
     fields = network_fields(network) | {"phase_seconds": prepared.seconds}
-    if prepared.milp is not None:
-        fields |= _model_fields(meter, prepared.milp, with_root)
+    if encoding := prepared.encoding:
+        fields |= _model_fields(meter, encoding.milp, with_root)
+        fields |= {"unstable": encoding.unstable, "big_m": encoding.big_m}
     # As bytes, it passes through the harness without being rebuilt there.
     return fields | {"prepared": pickle.dumps(prepared, pickle.HIGHEST_PROTOCOL)}
 
 
-def decide(meter: Meter, pickled: bytes, options: Options, seconds_left: float) -> Fields:
+def decide(meter: Meter, pickled: bytes, options: Configuration, seconds_left: float) -> Fields:
     _warm_up(meter)
     prepared = pickle.loads(pickled)
     with meter.timed(seconds_left, "solver"):
@@ -83,27 +83,22 @@ def decide(meter: Meter, pickled: bytes, options: Options, seconds_left: float) 
     return _outcome_fields(outcome)
 
 
-def verify(meter: Meter, instance: Instance, options: Options) -> Fields:
+def verify(meter: Meter, instance: Instance, options: Configuration) -> Fields:
     network, property = read(meter, instance)
     with meter.timed(options.timeout, "attack"):
         outcome = verify_with(network, property, options)
     return network_fields(network) | _outcome_fields(outcome)
 
 
-def solve_model(
-    meter: Meter, file: File, configuration: Configuration, seconds: float, with_root: bool
-) -> Fields:
+def solve_model(meter: Meter, file: File, options: Configuration, with_root: bool) -> Fields:
     meter.phase.set("reading")
-    milp, solver = _model(file), get_solver(configuration.solver)
-    permuted = milp.permuted(configuration.permutation)
+    milp = _model(file)
+    permuted, profile = milp.permuted(options.permutation), options.axes.profile
     request = Request(
-        seconds=seconds,
-        seed=configuration.seed,
-        profile=configuration.profile,
-        parameters=dict(configuration.parameters),
+        options.timeout, seed=options.seed, profile=profile, parameters=options.parameters
     )
-    with meter.timed(seconds, "solver"):
-        solution = solver.solve(permuted, request)
+    with meter.timed(options.timeout, "solver"):
+        solution = options.solve(permuted, request)
     return _model_fields(meter, milp, with_root) | {
         "verdict": MODEL_VERDICTS.get(solution.status, "unknown"),
         "phase": "solver",
@@ -117,14 +112,14 @@ def solve_model(
     }
 
 
-def export(meter: Meter, instance: Instance, formulation: str, permutation: int) -> bytes:
+def export(meter: Meter, instance: Instance, options: Configuration) -> bytes:
     """The MPS file of the model that a job's solver was given."""
     if instance.property is None:
         milp = _model(instance.file)
     else:
-        milp = encode(*read(meter, instance), formulation).milp
+        milp = encode(*read(meter, instance), options.formulation, options.minimise).milp
     with tempfile.TemporaryDirectory() as folder:
-        write_milp(milp.permuted(permutation), Path(folder, "model.mps"))
+        write_milp(milp.permuted(options.permutation), Path(folder, "model.mps"))
         return Path(folder, "model.mps").read_bytes()
 
 
@@ -181,9 +176,11 @@ def _model_fields(meter: Meter, milp: Milp, with_root: bool) -> Fields:
 
 
 def _outcome_fields(outcome: Outcome) -> Fields:
-    same = "verdict phase reason bound best margin nodes lp_iterations trace"
+    same = "verdict phase reason bound best margin rounding allowance nodes lp_iterations trace"
     fields = {name: getattr(outcome, name) for name in same.split()}
     fields["phase_seconds"] = outcome.seconds
+    if outcome.arithmetic:
+        fields["arithmetic"] = outcome.arithmetic
     if outcome.model:
         fields |= asdict(outcome.model)
         fields["milp_hash"] = fields.pop("hash")

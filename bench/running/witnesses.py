@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from networks.arrays import Array
+from networks.errors import InputError
+from networks.files import blaming
 
 WITNESSES = "witnesses"
 
@@ -16,5 +18,10 @@ def write_witness(folder: Path, key: str, witness: dict[str, Array]) -> None:
 
 def read_witness(folder: Path | str, key: str) -> dict[str, Array]:
     """A record's flat `inputs`, `outputs` and `parameters` (the point before any deformation)."""
-    with np.load(Path(folder, WITNESSES, f"{key}.npz")) as arrays:
-        return dict(arrays)
+    path = Path(folder, WITNESSES, f"{key}.npz")
+    with blaming(path), path.open("rb") as file:
+        try:
+            arrays = np.load(file)
+            return {name: arrays[name] for name in ("inputs", "outputs", "parameters")}
+        except Exception as error:  # Neither NumPy nor zipfile has one error for damage.
+            raise InputError(f"the witness is damaged: {error}") from None

@@ -5,9 +5,10 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from bench.suites.configurations import Overrides, read_configurations
-from bench.suites.instances import SWEEP_KEYS, read_ladders, read_listed
+from bench.suites.configurations import AXIS_KEYS, Overrides, read_configurations
+from bench.suites.instances import benchmark_lists, read_listed
 from bench.suites.suite import Suite
+from bench.suites.sweeps import read_sweeps
 from bench.suites.table import FLAG, POSITIVE, SECONDS, TEXT, Table, unknown
 from bench.suites.vnncomp import read_instances, read_text
 from networks.errors import InputError
@@ -42,10 +43,10 @@ def load_suite(name: Path | str, overrides: Overrides | None = None) -> Suite:
     path, overrides = suite_file(name), overrides or Overrides()
     folder = path.absolute().parent
     if path.suffix.lower() == ".csv":
-        table, instances = Table({}, str(path), ()), read_instances(path)
+        table, instances, lists = Table({}, str(path), ()), read_instances(path), [path]
     else:
-        table = Table(_toml(path), str(path), SUITE_KEYS)
-        instances = list(read_listed(table, folder))
+        table = Table(_toml(path), str(path), (*SUITE_KEYS, *AXIS_KEYS))
+        instances, lists = list(read_listed(table, folder)), benchmark_lists(table, folder)
     given = Table({"--timeout": overrides.timeout}, "the command line", ["--timeout"])
     timeout = table.one("timeout", SECONDS, DEFAULT_TIMEOUT)
     if overrides.timeout is not None:
@@ -58,12 +59,11 @@ def load_suite(name: Path | str, overrides: Overrides | None = None) -> Suite:
         configurations=read_configurations(table, folder, overrides),
         timeout=timeout,
         instances=instances,
-        ladders=[
-            each for sweep in table.tables("sweep", SWEEP_KEYS) for each in read_ladders(sweep)
-        ],
+        ladders=read_sweeps(table, folder),
         memory_mb=overrides.memory_mb or table.one("memory", POSITIVE, None),
         root_bound=table.one("root_bound", FLAG, False),
         source=path,
+        lists=[*lists, *(each.with_name("expected.csv") for each in lists)],
     )
     _check(suite, table)
     return suite

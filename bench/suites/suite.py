@@ -4,14 +4,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bench.options import Options
+from bench.configuration import Configuration
 from bench.suites.files import File
 
 if TYPE_CHECKING:
     from networks.families import Spec
     from networks.property import Property
-
-EXTERNAL = "external"
 
 
 @dataclass(frozen=True)
@@ -41,53 +39,8 @@ class Ladder:
 
 
 @dataclass(frozen=True)
-class Entrant:
-    """An outside verifier's command template, run in `folder`."""
-
-    command: tuple[str, ...]
-    version: str
-    folder: Path = field(repr=False)
-
-
-@dataclass(frozen=True)
-class Configuration:
-    """`only` keeps it to `networks` or to `models`, the MILPs in files."""
-
-    solver: str
-    formulation: str | None
-    strategy: str
-    profile: str = "default"
-    parameters: tuple[tuple[str, bool | int | float | str], ...] = ()
-    seed: int = 0
-    permutation: int = 0
-    entrant: Entrant | None = field(default=None, compare=False, repr=False)
-    only: str | None = field(default=None, repr=False)
-
-    def options(self, timeout: float) -> Options:
-        assert self.formulation is not None
-        return Options(
-            strategy=self.strategy,
-            solver=self.solver,
-            formulation=self.formulation,
-            timeout=timeout,
-            seed=self.seed,
-            permutation=self.permutation,
-            profile=self.profile,
-            parameters=dict(self.parameters),
-        )
-
-    def __str__(self) -> str:
-        words = [self.solver, self.formulation, self.strategy]
-        words += [self.profile] if self.profile != "default" else []
-        words += [f"{name}={value}" for name, value in self.parameters]
-        words += [f"seed {self.seed}"] if self.seed else []
-        words += [f"permutation {self.permutation}"] if self.permutation else []
-        return " ".join(filter(None, words))
-
-
-@dataclass(frozen=True)
 class Suite:
-    """`source` is the file that it was read from."""
+    """`source` is the file that it was read from, and `lists` the CSV files that it drew on."""
 
     name: str
     configurations: list[Configuration]
@@ -97,3 +50,11 @@ class Suite:
     memory_mb: float | None = None
     root_bound: bool = False
     source: Path | None = None
+    lists: list[Path] = field(default_factory=list)
+
+    @property
+    def files(self) -> set[Path]:
+        """All that it reads, which no output may replace."""
+        parts = (part for each in self.instances for part in (each.file, each.property))
+        paths = {part.path for part in parts if isinstance(part, File)}
+        return {*paths, *filter(None, [self.source, *self.lists])}

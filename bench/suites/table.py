@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from bench.configuration import MAX_WHOLE
 from networks.errors import InputError
 
 MAX_SECONDS = 10**7
-MAX_WHOLE = 2**31 - 1
 REQUIRED: Any = object()
 
 

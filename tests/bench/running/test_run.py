@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 import pytest
 
-from bench.options import Options
+from bench.configuration import Configuration
 from bench.running import environment
 from bench.running.run import Settings, run_instances, run_suite
 from bench.running.witnesses import read_witness
@@ -110,7 +110,7 @@ def test_instances_built_in_code_resume_with_their_witnesses(tmp_path):
     def run():
         file = File.at(tmp_path / "net.onnx")
         instances = [Instance(f"above {limit}", file, above(limit)) for limit in (-5, -3)]
-        return run_instances(instances, Options(timeout=20), tmp_path / "out", settings=ONE)
+        return run_instances(instances, Configuration(timeout=20), tmp_path / "out", settings=ONE)
 
     first = run()
     assert [record.verdict for record in first] == ["unsat", "sat"]

@@ -93,7 +93,7 @@ def test_a_command_is_split_like_a_shell_would(load):
         ("[[sweep]]\nwidths = 10000000\ndepths = 3", "too large"),
         ("[[sweep]]\nfamily = 'cats'", "family must be one of digits"),
         ("[[sweep]]\nwidths = 4\ndepths = 1\n" * 2, "listed 2 times"),
-        (SWEEP + "[[configuration]]\nformulations = ['big']", "not 'big'"),
+        (SWEEP + "[[configuration]]\nformulations = ['big']", "unknown formulation 'big'"),
         (SWEEP + "[[configuration]]\nparameters = {a = [1]}", "parameter a must be"),
         (SWEEP + "[[entrant]]\nname = 'x'\ncommand = 'x {onx}'", "placeholder 'onx'"),
         (SWEEP + "[[entrant]]\nname = 'x'\ncommand = 'x {onnx}'", "{result}"),
