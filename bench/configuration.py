@@ -12,7 +12,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, get_origin
 
-from bench.solvers import OPEN_SOLVERS, get_solver
+from bench.solvers import DEFAULT_SOLVER, OPEN_SOLVERS, get_solver
 from networks.errors import InputError
 from prover.options import Options, default_profile
 
@@ -49,7 +49,7 @@ class Configuration(Options):
     A suite has its own time limits, and gives each job one core.
     """
 
-    solver: str = "scip"
+    solver: str = DEFAULT_SOLVER
     timeout: float = field(default=300.0, metadata=_NO_AXIS)
     jobs: int = field(default=1, metadata=_NO_AXIS)
     entrant: Entrant | None = field(default=None, metadata=_NO_AXIS)

@@ -17,7 +17,7 @@ def checked_setup(suite: Suite, jobs: int | None, is_local: bool) -> Setup:
     ours = [each for each in suite.configurations if not each.entrant]
     adapters = {each.solver: get_solver(each.solver) for each in ours}
     versions = {name: adapter.version() for name, adapter in adapters.items()}
-    builds = {}
+    builds = {name: adapter.fingerprint() for name, adapter in adapters.items()}
     for name, parameters in {(each.solver, each.axes.parameters) for each in ours}:
         if parameters:
             _try_parameters(name, dict(parameters))

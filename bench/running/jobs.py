@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from bench.configuration import Axes, Configuration
+from bench.configuration import DEFAULTS, MOOT, Axes, Configuration
 from bench.records import DECIDED, Record, facts_of
 from bench.running.messages import Report, Setup
 from bench.suites.files import File
@@ -84,11 +84,13 @@ def plan(suite: Suite) -> Plan:
 
 
 def _distinct(suite: Suite, configurations: list[Configuration]) -> dict[str, Configuration]:
-    """By the text that stands for each in a key."""
-    return {
-        repr((c.axes, c.entrant and c.entrant.command, suite.memory_mb, suite.root_bound)): c
-        for c in configurations
-    }
+    """By the text that stands for each in a key, which a new axis changes only where it is used."""
+    distinct, unset = {}, DEFAULTS | MOOT
+    for each in configurations:
+        axes = [item for item in sorted(each.axes._asdict().items()) if item[1] != unset[item[0]]]
+        command = each.entrant and each.entrant.command
+        distinct[repr((axes, command, suite.memory_mb, suite.root_bound))] = each
+    return distinct
 
 
 def _content(source: Instance | Spec) -> str:
