@@ -1,213 +1,160 @@
-"""Gradient training of an ONNX classifier's weights, leaving its graph as it is."""
+"""Gradient training of an ONNX classifier's weights, leaving its graph as it is.
 
-from collections.abc import Callable
-from functools import reduce
-from itertools import product
-from typing import Any, TypeAlias
+It trains the network that the verifier reads. Lowered with no folding, each of that network's
+numbers is `offset + factor * weight` for one of the model's weights, so lowering the model with
+marked weights shows which, and gradients go back the same way.
+"""
 
-import autograd.numpy as anp
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+
 import numpy as np
 import onnx
-from autograd import grad
-from autograd.misc.optimizers import adam
-from autograd.scipy.special import logsumexp
-from onnx import helper, numpy_helper
-from onnx.reference import ReferenceEvaluator
+from onnx import numpy_helper
+from scipy.special import softmax
 
-from networks.arrays import Array
+from networks.arrays import Array, Matrix
 from networks.datasets import Dataset
 from networks.errors import InputError
-
-Weights: TypeAlias = dict[str, Array]
-Attributes: TypeAlias = dict[str, Any]
+from networks.gradients import backpropagate, input_gradient
+from networks.network import Affine, Network
+from networks.onnx.lowering import lower
+from networks.onnx.operators.shapes import MOVES
 
 BATCH_SIZE = 64
-LAYERS = ("Gemm", "MatMul", "Conv")
-RESHAPES = ("Flatten", "Reshape", "Squeeze", "Unsqueeze", "Identity", "Dropout")
-HEADS = ("Softmax", "LogSoftmax", "Sigmoid")
-
-# Every operand below has one more axis than in the ONNX graph: the first, which runs over a batch
-# and has length 1 for weights. That lets graphs that were exported for one sample train on many.
-
-
-def _broadcast(operation: Callable[..., Array]) -> Callable[..., Array]:
-    def apply(_: Attributes, *operands: Array) -> Array:
-        rank = max(operand.ndim for operand in operands)
-        padded = ((len(x), *[1] * (rank - x.ndim), *x.shape[1:]) for x in operands)
-        return operation(*map(anp.reshape, operands, padded))
-
-    return apply
-
-
-def _matmul(_: Attributes, left: Array, right: Array) -> Array:
-    if len(right) == 1 and right.ndim == 3:  # One large product is far quicker than many small.
-        rows = anp.dot(anp.reshape(left, (-1, left.shape[-1])), right[0])
-        return anp.reshape(rows, (*left.shape[:-1], -1))
-    return anp.matmul(left, right if right.ndim > 2 else right[..., None])
-
-
-def _gemm(given: Attributes, left: Array, right: Array, bias: Array | None = None) -> Array:
-    left = anp.swapaxes(left, 1, 2) if given.get("transA") else left
-    right = anp.swapaxes(right, 1, 2) if given.get("transB") else right
-    result = given.get("alpha", 1) * _matmul(given, left, right)
-    return result if bias is None else OPERATORS["Add"](given, result, given.get("beta", 1) * bias)
-
-
-def _windows(given: Attributes, images: Array, kernel: tuple[int, ...]) -> list[Array]:
-    """For each position in the kernel, the values that it meets as it slides over the images."""
-    rank = len(kernel)
-    pads = given.get("pads", [0] * 2 * rank)
-    if any(pads):
-        widths = [(0, 0)] * 3 + list(zip(pads[:rank], pads[rank:], strict=True))
-        images = anp.pad(images, widths, "constant")
-    strides, dilations = (given.get(name, [1] * rank) for name in ("strides", "dilations"))
-    axes = [
-        [slice(at * gap, size - (length - 1 - at) * gap, stride) for at in range(length)]
-        for size, length, stride, gap in zip(
-            images.shape[3:], kernel, strides, dilations, strict=True
-        )
-    ]
-    return [images[window] for window in product(*[[slice(None)]] * 3, *axes)]
-
-
-def _conv(given: Attributes, images: Array, kernels: Array, bias: Array | None = None) -> Array:
-    windows = anp.stack(_windows(given, images, kernels.shape[3:]), axis=3)
-    filters = anp.reshape(kernels, (*kernels.shape[1:3], -1))
-    result = anp.tensordot(windows, filters, ([2, 3], [1, 2]))
-    return anp.moveaxis(result if bias is None else result + bias[0], -1, 2)
-
-
-def _max_pool(given: Attributes, images: Array) -> Array:
-    inside = _windows(given, np.ones((1, 1, 1, *images.shape[3:])), given["kernel_shape"])
-    windows = _windows(given, images, given["kernel_shape"])
-    return reduce(anp.maximum, map(anp.where, inside, windows, [-1e30] * len(windows)))
-
-
-def _batch_norm(given: Attributes, tensor: Array, *statistics: Array) -> Array:
-    scale, shift, mean, variance = (x.reshape(-1, *[1] * (tensor.ndim - 3)) for x in statistics)
-    return (tensor - mean) * (scale / np.sqrt(variance + given.get("epsilon", 1e-5))) + shift
-
-
-def _transpose(given: Attributes, tensor: Array) -> Array:
-    order = given.get("perm", range(tensor.ndim - 2, -1, -1))
-    return anp.transpose(tensor, (0, *(axis + 1 for axis in order)))
-
-
-OPERATORS: dict[str, Callable[..., Array]] = {
-    "Gemm": _gemm,
-    "MatMul": _matmul,
-    "Conv": _conv,
-    "MaxPool": _max_pool,
-    "Relu": lambda _, x: x * (x > 0),
-    "LeakyRelu": lambda given, x: x * anp.where(x > 0, 1, given.get("alpha", 0.01)),
-    "Add": _broadcast(anp.add),
-    "Sub": _broadcast(anp.subtract),
-    "Mul": _broadcast(anp.multiply),
-    "Div": _broadcast(anp.divide),
-    "BatchNormalization": _batch_norm,
-    "Transpose": _transpose,
-}
-
-
-def _attributes(node: onnx.NodeProto) -> Attributes:
-    return {entry.name: helper.get_attribute_value(entry) for entry in node.attribute}
-
-
-def _check_trainable(node: onnx.NodeProto) -> None:
-    known = (*OPERATORS, *RESHAPES, *HEADS)
-    if node.op_type not in known:
-        raise InputError(
-            f"cannot train a network with a {node.op_type} operator; "
-            f"the trainable operators are {', '.join(known)}"
-        )
-    given = _attributes(node)
-    for name, plain in (("group", [1]), ("ceil_mode", [0]), ("auto_pad", [b"NOTSET", b"VALID"])):
-        if given.get(name, plain[0]) not in plain:
-            raise InputError(f"cannot train a {node.op_type} operator that sets {name}")
+LAYERS = ("Gemm", "MatMul", "Conv", "ConvTranspose")
+FIRST_MARK = 3.0  # Lowering leaves out weights of 0, and products with 1.
 
 
 class Trainer:
-    """Trains the weights and biases of dense and convolutional layers. Other constants stay."""
+    """`weights` holds all the weights and biases of dense and convolutional layers, flat."""
 
     def __init__(self, model: onnx.ModelProto) -> None:
-        self._model = model
-        stored = {entry.name: numpy_helper.to_array(entry) for entry in model.graph.initializer}
-        source = next(entry for entry in model.graph.input if entry.name not in stored)
-        tensor = source.type.tensor_type
-        blank = np.zeros(
-            [max(axis.dim_value, 1) for axis in tensor.shape.dim],
-            helper.tensor_dtype_to_np_dtype(tensor.elem_type),
+        self._model, self._names = model, _layer_weights(model.graph)
+        if not self._names:
+            raise InputError(f"the network has no weights to train, in {', '.join(LAYERS)}")
+        stored = _stored(model.graph)
+        self._arrays = [numpy_helper.to_array(stored[name]) for name in self._names]
+        self.weights = np.concatenate([array.ravel() for array in self._arrays], dtype=float)
+        count = self.weights.size
+        self.network, ones, numbered = (
+            lower(self._with(FIRST_MARK + marks, np.float64), fold=False)
+            for marks in (np.zeros(count), np.ones(count), np.arange(count))
         )
-        self._input = source.name
-        # One run gives every tensor's shape, and the value of those that are constant.
-        evaluator = ReferenceEvaluator(model)
-        self._traced: Any = evaluator.run(None, {source.name: blank}, intermediate=True)
-        self.weights: Weights = {name: stored[name] for name in self._parameters(set(stored))}
-        if not self.weights:
-            raise InputError("the network has no Gemm, MatMul or Conv weights to train")
-        varying = {source.name, *self.weights}
-        self._nodes = []
-        for node in model.graph.node:
-            if node.op_type != "Shape" and varying.intersection(node.input):
-                _check_trainable(node)
-                varying.update(node.output)
-                self._nodes.append((node, _attributes(node)))
+        self.network = deepcopy(self.network)  # Its arrays are written to, so it must own them.
+        self._links = []
+        for (place, values), (_, raised), (_, marked) in zip(
+            *map(_numbers, (self.network, ones, numbered)), strict=True
+        ):
+            if (factor := raised - values).any():
+                index = ((marked - values) / np.where(factor, factor, 1)).round().astype(int)
+                self._links.append((place, values, values - FIRST_MARK * factor, factor, index))
+        self._update_network()
 
-    def _parameters(self, stored: set[str]) -> list[str]:
-        """Constants that a layer reads, perhaps transposed, or that are added to its result."""
-        origin = {name: name for name in stored}
-        results: set[str] = set()
-        found: set[str] = set()
-        for node in self._model.graph.node:
-            if node.op_type in ("Transpose", *RESHAPES) and node.input[0] in origin:
-                origin[node.output[0]] = origin[node.input[0]]
-            elif node.op_type in LAYERS or (node.op_type == "Add" and results & set(node.input)):
-                found.update(origin[name] for name in node.input if name in origin)
-                results.update(node.output)
-        return sorted(found)
+    def _update_network(self) -> None:
+        for _, values, offset, factor, index in self._links:
+            values[...] = offset + factor * self.weights[index]
 
-    def scores(self, weights: Weights, inputs: Array) -> Array:
-        """The outputs before any head, for one flat input a row. Differentiable in both."""
-        values = {name: value[None] for name, value in weights.items()}
-        values[self._input] = anp.reshape(inputs, (-1, *self._traced[self._input].shape))
-        for node, given in self._nodes:
-            operands = [
-                values[name] if name in values else np.asarray(self._traced[name])[None]
-                for name in node.input
-                if name
-            ]
-            if node.op_type in OPERATORS:
-                operands = [OPERATORS[node.op_type](given, *operands)]
-            shape = self._traced[node.output[0]].shape
-            values[node.output[0]] = anp.reshape(operands[0], (-1, *shape))
-        return anp.reshape(values[self._model.graph.output[0].name], (len(inputs), -1))
+    def _forward(self, batch: Dataset) -> tuple[list[Array], Array]:
+        """Every tensor, and the gradient of the mean cross-entropy on the last."""
+        activations = self.network.activations(batch.inputs)
+        scores = activations[-1]
+        # A lone logit is the score of class 1, against 0 for class 0.
+        errors = softmax(scores * [0, 1] if scores.shape[1] == 1 else scores, axis=1)
+        errors[np.arange(len(batch)), batch.labels] -= 1
+        return activations, errors[:, -scores.shape[1] :] / len(batch)
 
-    def loss(self, weights: Weights, inputs: Array, labels: Array) -> Array:
-        """Mean cross-entropy."""
-        scores = self.scores(weights, inputs)
-        if scores.shape[1] == 1:  # A lone logit is the score of class 1, against 0 for class 0.
-            scores = scores * np.array([0, 1])
-        return anp.mean(logsumexp(scores, axis=1) - scores[np.arange(len(labels)), labels])
+    def input_gradient(self, batch: Dataset) -> Array:
+        return input_gradient(self.network, *self._forward(batch))
 
-    def fit(self, next_batch: Callable[[Weights], Dataset], steps: int, step_size: float) -> None:
-        """Take steps of Adam. `next_batch` is given the weights as they stand."""
+    def gradient(self, batch: Dataset) -> Array:
+        activations, errors = self._forward(batch)
+        above = dict(backpropagate(self.network, activations, errors))
+        total = np.zeros_like(self.weights)
+        for (tensor, source, matrix), _, _, factor, index in self._links:
+            if source is None:
+                slopes = above[tensor].sum(axis=0)
+            else:
+                slopes = _stored_products(matrix, above[tensor], activations[source])
+            np.add.at(total, index.ravel(), (factor * slopes).ravel())
+        return total
 
-        def gradient(weights: Weights, _: int) -> Weights:
-            batch = next_batch(weights)
-            return grad(self.loss)(weights, batch.inputs, batch.labels)
-
-        self.weights = adam(gradient, self.weights, num_iters=steps, step_size=step_size)
+    def fit(self, next_batch: Callable[[], Dataset], steps: int, step_size: float) -> None:
+        """Take steps of Adam (Kingma and Ba 2015)."""
+        mean, square = np.zeros((2, self.weights.size))
+        for step in range(1, steps + 1):
+            gradient = self.gradient(next_batch())
+            mean += 0.1 * (gradient - mean)
+            square += 0.001 * (gradient**2 - square)
+            spread = np.sqrt(square / (1 - 0.999**step)) + 1e-8
+            self.weights -= step_size / (1 - 0.9**step) * mean / spread
+            self._update_network()
 
     def model(self) -> onnx.ModelProto:
         """A copy of the model, with the weights as they stand."""
-        model = onnx.ModelProto()
-        model.CopyFrom(self._model)
-        for entry in model.graph.initializer:
-            if entry.name in self.weights:
-                value = self.weights[entry.name].astype(self._traced[entry.name].dtype)
-                entry.CopyFrom(numpy_helper.from_array(value, entry.name))
+        return self._with(self.weights)
+
+    def _with(self, weights: Array, dtype: type | None = None) -> onnx.ModelProto:
+        model = deepcopy(self._model)
+        stored = _stored(model.graph)
+        pieces = np.split(weights, np.cumsum([array.size for array in self._arrays])[:-1])
+        for name, old, new in zip(self._names, self._arrays, pieces, strict=True):
+            value = new.reshape(old.shape).astype(dtype or old.dtype)
+            stored[name].CopyFrom(numpy_helper.from_array(value, stored[name].name))
         return model
 
 
 def random_batch(data: Dataset, rng: np.random.Generator) -> Dataset:
     return data[rng.integers(len(data), size=BATCH_SIZE)]
+
+
+def _stored(graph: onnx.GraphProto) -> dict[str, onnx.TensorProto]:
+    tensors = [*graph.initializer, *(entry.values for entry in graph.sparse_initializer)]
+    constants = (node for node in graph.node if node.op_type == "Constant")
+    return {t.name: t for t in tensors} | {n.output[0]: n.attribute[0].t for n in constants}
+
+
+def _layer_weights(graph: onnx.GraphProto) -> list[str]:
+    """Constants that only layers read, perhaps rearranged, or that are added to their results."""
+    stored = _stored(graph)
+    floats = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE, onnx.TensorProto.FLOAT16
+    origins = {name: {name} if t.data_type in floats else set() for name, t in stored.items()}
+    origins[""] = set()
+    results: set[str] = set()
+    trained: set[str] = set()
+    kept: set[str] = set()
+    for node in graph.node:
+        read = set().union(*(origins.get(name, ()) for name in node.input))
+        is_move = node.op_type in (*MOVES, "Cast")
+        follows_layer = bool(results.intersection(node.input))
+        if node.op_type == "Shape" or all(name in origins for name in node.input):
+            for name in node.output:
+                origins.setdefault(name, read if is_move else set())
+            kept |= set() if is_move or node.op_type == "Shape" else read
+        elif node.op_type in LAYERS or (node.op_type == "Add" and follows_layer):
+            trained |= read
+            results.update(node.output)
+        else:
+            kept |= read
+            results.update(node.output if is_move and follows_layer else ())
+    return sorted(trained - kept)
+
+
+def _numbers(network: Network) -> Iterator[tuple[tuple[int, int | None, Matrix], Array]]:
+    """The arrays that hold the affine nodes' numbers, each with its tensor, source and owner."""
+    for tensor, node in enumerate(network.nodes, 1):
+        if isinstance(node, Affine):
+            yield (tensor, None, node.bias), node.bias
+            for source, matrix in node.terms.items():
+                is_dense = isinstance(matrix, np.ndarray)
+                yield (tensor, source, matrix), matrix if is_dense else matrix.data
+
+
+def _stored_products(matrix: Matrix, left: Array, right: Array) -> Array:
+    """`left.T @ right`, at the places where the matrix stores a value."""
+    if isinstance(matrix, np.ndarray):
+        return left.T @ right
+    rows, columns = matrix.tocoo().coords
+    if np.prod(matrix.shape) <= 100 * matrix.size:  # Dense products are that much quicker.
+        return (left.T @ right)[rows, columns]
+    return sum(a[rows] * b[columns] for a, b in zip(left, right, strict=True))

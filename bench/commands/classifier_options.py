@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce, wraps
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,6 +10,8 @@ import click
 from bench import choices
 from bench.commands.options import FILE
 from bench.options import Options
+from networks.files import refuse_overwriting
+from prover.options import ARITHMETICS
 
 KINDS = (
     "linf", "l1", "brightness", "contrast", "brightness-contrast", "blur", "saturation", "patch",
@@ -31,6 +34,8 @@ SHARED = (
     click.option("--shape", metavar="HxW|CxHxW|HxWxC", help="How flat inputs form an image."),
 
     click.option("--solver", default=choices.DEFAULT_SOLVER, help="The MILP solver."),
+    click.option("--arithmetic", type=click.Choice(ARITHMETICS), default=ARITHMETICS[0],
+                 help="Certify the model as it runs, or its weights over the real numbers."),
     click.option("--timeout", type=float, default=30.0, metavar="SECONDS",
                  help="The limit for one sample at one radius."),
     click.option("--jobs", type=click.IntRange(1),
@@ -40,13 +45,23 @@ SHARED = (
 )  # fmt: skip
 
 
+def protect_inputs(folder: Path, written: tuple[str, ...], reading: dict[str, Any]) -> None:
+    """Refuse a folder in which a file that matches one of the patterns is an input."""
+    outputs = [path for pattern in written for path in folder.glob(pattern)]
+    refuse_overwriting(outputs, [reading["network"], reading["data"]])
+
+
 def shared_arguments(command: Callable[..., None]) -> Callable[..., None]:
     """The command gets `options` for the verifier, `count`, and the arguments of `Task.read`."""
 
     @wraps(command)
-    def with_options(solver: str, timeout: float, jobs: int | None, **others: Any) -> None:
+    def with_options(
+        solver: str, arithmetic: str, timeout: float, jobs: int | None, **others: Any
+    ) -> None:
         from bench.running.environment import cores
 
-        command(options=Options(solver=solver, timeout=timeout, jobs=jobs or cores()), **others)
+        jobs = jobs or cores()
+        options = Options(solver=solver, arithmetic=arithmetic, timeout=timeout, jobs=jobs)
+        command(options=options, **others)
 
     return reduce(lambda wrapped, decorate: decorate(wrapped), reversed(SHARED), with_options)

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bench.commands.classifier_options import RADIUS_DEFAULTS, shared_arguments
+from bench.commands.classifier_options import RADIUS_DEFAULTS, protect_inputs, shared_arguments
 from bench.commands.options import FILE, SEED
 from bench.options import Options
+from networks.deadline import Deadline
 from networks.errors import InputError
 
 if TYPE_CHECKING:
-    from bench.robustness.harden import Hardened, Round
+    from bench.robustness.harden import Round
 
 ENDINGS = {
     "proved": "Every training sample is proved safe.",
@@ -47,8 +48,11 @@ def command(
 
     NETWORK is an ONNX file. DATA is a .npz or CSV file, or `digits` for the bundled ones.
     """
+    from bench.robustness.figures import draw_rounds
     from bench.robustness.harden import harden
+    from bench.robustness.tables import write_rounds
     from bench.robustness.task import Task
+    from bench.running.progress import say
 
     if not budget > 0:
         raise InputError(f"the budget must be above zero, not {budget}")
@@ -56,13 +60,14 @@ def command(
     if out.exists():
         raise InputError(f"{out} exists, and harden overwrites nothing; choose another --out")
     folder = out.with_name(f"{out.stem}-rounds")
+    protect_inputs(folder, ("rounds.*", "round-*/**/*"), reading)
     options = replace(options, seed=seed)
     task = Task.read(**reading)
     radius = task.radius(radius)
     training, others = task.samples.split(count, held_out, seed)
     result = harden(
         task.classifier, training, others, task.deformation, radius, options, folder,
-        rounds=rounds, seconds=budget, on_round=_print_round,
+        rounds=rounds, deadline=Deadline(budget), on_round=_print_round,
     )  # fmt: skip
     if not result.rounds:
         raise InputError("the budget ended before the first round; raise --budget or cut --samples")
@@ -71,25 +76,17 @@ def command(
     unchanged = "" if result.best.number else ", with the weights unchanged"
     click.echo(f"Network (round {result.best.number}{unchanged}): {out}")
     title = f"Hardening {task.classifier.path.name}, {task.deformation.kind} radius {radius:g}"
-    click.echo(f"Plot: {_write_history(result, title, folder)}")
+    series = {part: [each.parts[part] for each in result.rounds] for part in result.best.parts}
+    write_rounds(series, folder)
+    click.echo(f"Plot: {draw_rounds(title, series, folder)}")
+    for loss in result.losses():
+        say(f"warning: {loss}; a smaller --radius or more samples may keep it", "yellow")
 
 
 def _print_round(done: "Round") -> None:
     parts = (
         f"{name} {part.percent('clean'):5.1f}% clean, {part.percent('certified'):5.1f}% certified"
         + (f", {part.undecided} undecided" if part.undecided else "")
-        for name, part in (("training", done.training), ("held-out", done.held_out))
+        for name, part in done.parts.items()
     )
     click.echo(f"Round {done.number}: {'; '.join(parts)}")
-
-
-def _write_history(result: "Hardened", title: str, folder: Path) -> Path:
-    from bench.robustness.figures import draw_rounds
-    from bench.robustness.tables import write_rounds
-
-    series = {
-        "training": [each.training for each in result.rounds],
-        "held-out": [each.held_out for each in result.rounds],
-    }
-    write_rounds(series, folder)
-    return draw_rounds(title, series, folder)

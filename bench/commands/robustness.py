@@ -5,10 +5,12 @@ from typing import Any
 
 import click
 
-from bench.commands.classifier_options import RADIUS_DEFAULTS, shared_arguments
+from bench.commands.classifier_options import RADIUS_DEFAULTS, protect_inputs, shared_arguments
 from bench.commands.options import FOLDER, LOCAL_RESULTS
 from bench.options import Options
 from networks.errors import InputError
+
+WRITTEN = ("accuracy.*", "samples.csv", "records.*", "counterexamples/*", "witnesses/*")
 
 
 @click.command(context_settings={"show_default": True})
@@ -46,6 +48,7 @@ def command(
     if smallest and not curve[-1]:
         raise InputError("--smallest starts its search at the radius, which must be above zero")
     folder = out or LOCAL_RESULTS / f"robustness-{task.classifier.path.stem}-{how.kind}"
+    protect_inputs(folder, WRITTEN, reading)
     survey = Survey(task.classifier, task.samples.data[:count], how, options, folder)
     if smallest:
         survey.narrow(curve[-1], tolerance)

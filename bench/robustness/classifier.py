@@ -2,70 +2,121 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import onnx
 
+from bench.robustness.spreadsheet import NUMBER
 from networks.arrays import Array
 from networks.datasets import Dataset
 from networks.errors import InputError
+from networks.files import blaming
 from networks.formula import at_most
 from networks.input_set import InputSet
 from networks.network import Network
-from networks.onnx import read_onnx
+from networks.onnx import Runtime, read_onnx
 from networks.property import Property, misclassified
 
 CHANNELS = (1, 3, 4)
-BATCH = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """One output a class, or a single logit or sigmoid that chooses between classes 0 and 1."""
+    """One output a class, or a single logit or sigmoid that chooses between classes 0 and 1.
+
+    A class is known by its position. `names` holds what the model calls each.
+    """
 
     path: Path
     network: Network
+    names: list[str]
 
     @classmethod
     def read(cls, path: Path) -> "Classifier":
-        return cls(path, read_onnx(path))
+        network = read_onnx(path)
+        assert network.onnx is not None
+        with blaming(path):
+            model = onnx.load_model_from_string(network.onnx)
+            return cls(path, network, _class_names(model, max(2, network.output_size)))
 
     @property
     def classes(self) -> int:
-        return max(2, self.network.output_size)
+        return len(self.names)
+
+    @property
+    def codes(self) -> dict[str, float]:
+        """The number for each class in a data file: its name, or for a word its position."""
+        codes = {n: float(n if NUMBER.fullmatch(n) else at) for at, n in enumerate(self.names)}
+        if len(set(codes.values())) < self.classes:
+            raise InputError(f"{self.path}: its class labels mix words and numbers")
+        return codes
+
+    @property
+    def threshold(self) -> float:
+        """What a single output must exceed for class 1."""
+        return 0.5 if self.network.head else 0.0
 
     def model(self) -> onnx.ModelProto:
         assert self.network.onnx is not None
         return onnx.load_model_from_string(self.network.onnx)
 
+    @cached_property
+    def runtime(self) -> Runtime:
+        return Runtime(self.network)
+
     def input_shape(self) -> tuple[int, ...]:
-        """Without the batch axis, and other axes of length 1."""
-        graph = self.model().graph
-        stored = {entry.name for entry in graph.initializer}
-        source = next(entry for entry in graph.input if entry.name not in stored)
-        return tuple(n for axis in source.type.tensor_type.shape.dim if (n := axis.dim_value) > 1)
+        """Without the batch axis, and other axes of length 1. Several inputs make a flat one."""
+        first, *others = self.runtime.shapes.values()
+        return (self.network.input_size,) if others else tuple(n for n in first if n > 1)
 
     def scores(self, inputs: Array) -> Array:
-        """A score for each class, for one input a row."""
-        batches = np.split(inputs, range(BATCH, len(inputs), BATCH))
-        outputs = np.vstack([self.network(batch) for batch in batches])
-        return np.pad(outputs, ((0, 0), (self.classes - outputs.shape[1], 0)))
+        """A score for each class as onnxruntime gives it, for one input a row."""
+        outputs = np.array([self.runtime(row) for row in inputs])
+        missing = self.classes - outputs.shape[1]
+        return np.pad(outputs, ((0, 0), (missing, 0)), constant_values=self.threshold)
 
     def correct(self, data: Dataset) -> Array:
         return data.correct(self.scores(data.inputs))
 
-    def rival(self, point: Array, label: int) -> int:
-        """The class, other than `label`, that scores highest."""
+    def rival(self, point: Array, label: int) -> str:
+        """The name of the class, other than `label`, that scores highest."""
         scores = self.scores(point[None])[0]
         scores[label] = -np.inf
-        return int(scores.argmax())
+        return self.names[scores.argmax()]
 
     def keeps_class(self, input_set: InputSet, label: int) -> Property:
         if self.network.output_size > 1:
             return Property(input_set, misclassified(label, self.classes))
-        sign, threshold = (1 if label else -1), (0.5 if self.network.head else 0.0)
-        return Property(input_set, at_most(sign * threshold, outputs={0: sign}))
+        sign = 1 if label else -1
+        return Property(input_set, at_most(sign * self.threshold, outputs={0: sign}))
+
+
+def _class_names(model: onnx.ModelProto, classes: int) -> list[str]:
+    """The keys of a map of scores, or what the graph makes of each result of its ArgMax."""
+    graph, names = model.graph, list(range(classes))
+    if maps := [node for node in graph.node if node.op_type == "ZipMap"]:
+        names = onnx.helper.get_attribute_value(maps[0].attribute[0])
+    elif winners := [node.output[0] for node in graph.node if node.op_type == "ArgMax"]:
+        from onnx.reference import ReferenceEvaluator  # Slow to import.
+
+        known = {"", winners[-1], *(tensor.name for tensor in graph.initializer)}
+        tail = onnx.GraphProto(initializer=graph.initializer)
+        for node in graph.node:
+            if known.issuperset(node.input):
+                known.update(node.output)
+                tail.node.append(node)
+        outputs = [tensor.name for tensor in graph.output if tensor.name in known]
+        try:
+            run = ReferenceEvaluator(tail, {op.domain: op.version for op in model.opset_import}).run
+            results = [run(outputs, {winners[-1]: np.array([[n]])}) for n in names]
+        except Exception as error:  # onnx's errors share no narrower base
+            raise InputError(f"its class labels cannot be read: {error}") from error
+        names = [next((x.item() for x in each if x.size == 1), n) for n, each in enumerate(results)]
+    if len(set(names)) != classes:
+        raise InputError(f"it has {classes} scores but {len(set(names))} class labels")
+    return [name.decode() if isinstance(name, bytes) else str(name) for name in names]
 
 
 def show_shape(shape: tuple[int, ...]) -> str:

@@ -76,7 +76,7 @@ def draw_counterexamples(survey: Survey) -> list[Path]:
                 continue
             original, label = survey.data.inputs[row], survey.data.labels[row]
             titles = (
-                f"original: class {label}",
+                f"original: class {survey.classifier.names[label]}",
                 f"difference, at most {np.abs(result - original).max():.3g}",
                 f"result: class {survey.classifier.rival(result, label)}",
             )

@@ -1,21 +1,20 @@
 """Counterexample-guided training: verify, learn from the violations, and verify again."""
 
-import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from autograd import grad
 
 from bench.options import Options
 from bench.robustness.classifier import Classifier
 from bench.robustness.survey import Accuracy, Survey
 from networks.datasets import Dataset
+from networks.deadline import Deadline, OutOfTime
 from networks.deformations import Deformation
-from networks.training import Trainer, Weights, random_batch
+from networks.training import Trainer, random_batch
 
 STEPS_A_ROUND = 4000
 STEP_SIZE = 0.006
@@ -34,6 +33,10 @@ class Round:
     training: Accuracy
     held_out: Accuracy
 
+    @property
+    def parts(self) -> dict[str, Accuracy]:
+        return {"training": self.training, "held-out": self.held_out}
+
 
 @dataclass
 class Hardened:
@@ -44,6 +47,13 @@ class Hardened:
     def best(self) -> Round:
         """By the training samples alone, so that the held-out figures stay a fair estimate."""
         return max(self.rounds, key=lambda each: (each.training.certified, each.training.clean))
+
+    def losses(self) -> Iterator[str]:
+        """Each count in which the best round is worse than the network as it was given."""
+        for (part, after), name in product(self.best.parts.items(), ("clean", "certified")):
+            before = self.rounds[0].parts[part]
+            if (new := getattr(after, name)) < (old := getattr(before, name)):
+                yield f"{name} accuracy fell from {old} to {new} of {after.samples} {part} samples"
 
 
 class Learner:
@@ -64,18 +74,19 @@ class Learner:
                 point = bracket.counterexample
                 point = self.data.inputs[row] if point is None else point
                 self.violations += Dataset(point[None], self.data.labels[[row]])
-        self.trainer.fit(self._batch, STEPS_A_ROUND, STEP_SIZE)
-        self.trainer.fit(self._batch, STEPS_A_ROUND // 4, STEP_SIZE / 10)
+        self.trainer.fit(lambda: self._batch(survey.deadline), STEPS_A_ROUND, STEP_SIZE)
+        self.trainer.fit(lambda: self._batch(survey.deadline), STEPS_A_ROUND // 4, STEP_SIZE / 10)
 
-    def _batch(self, weights: Weights) -> Dataset:
+    def _batch(self, deadline: Deadline) -> Dataset:
+        deadline.check()
         batch = random_batch(self.data, self.rng)
         if self.how.kind == "linf":
-            batch += self._worst_nearby(weights, batch)
+            batch += self._worst_nearby(batch)
         if len(self.violations):
             batch += random_batch(self.violations, self.rng)
         return batch
 
-    def _worst_nearby(self, weights: Weights, batch: Dataset) -> Dataset:
+    def _worst_nearby(self, batch: Dataset) -> Dataset:
         """Near-violations by gradient ascent. They cost far less than the verifier's."""
         reach = OVERSHOOT * self.radius
         low, high = self.how.low, self.how.high
@@ -84,7 +95,7 @@ class Learner:
         lower, upper = np.maximum(centres - reach, low), np.minimum(centres + reach, high)
         points = self.rng.uniform(lower, upper)
         for _ in range(ASCENT_STEPS):
-            slope = grad(self.trainer.loss, 1)(weights, points, batch.labels)
+            slope = self.trainer.input_gradient(Dataset(points, batch.labels))
             points = (points + reach * np.sign(slope)).clip(lower, upper)
         return Dataset(points, batch.labels)
 
@@ -99,52 +110,33 @@ def harden(
     folder: Path,
     *,
     rounds: int,
-    seconds: float,
+    deadline: Deadline,
     on_round: Callable[[Round], None] = lambda _: None,
 ) -> Hardened:
-    """Until every training sample is proved safe, or the rounds or the seconds run out.
+    """Until every training sample is proved safe, or the rounds or the time run out.
 
-    Each round's network and jobs stay in `folder`. Call it from the main thread.
+    Each round's network and jobs stay in `folder`.
     """
     learner = Learner(classifier, training, deformation, radius, options.seed)
     result = Hardened()
     try:
-        with _time_limit(seconds):
-            for number in range(rounds + 1):
-                run = folder / f"round-{number}"
-                run.mkdir(parents=True, exist_ok=True)
-                path = run / "network.onnx"
-                path.write_bytes(learner.trainer.model().SerializeToString())
-                current = Classifier.read(path)
-                survey = Survey(current, training + held_out, deformation, options, run)
-                survey.settle([radius])
-                parts = survey.brackets[: len(training)], survey.brackets[len(training) :]
-                done = Round(number, path, *(Accuracy.of(part, radius) for part in parts))
-                result.rounds.append(done)
-                on_round(done)
-                if done.training.certified == len(training):
-                    result.ending = "proved"
-                    break
-                if number < rounds:
-                    learner.learn(survey)
-    except _OutOfTime:
+        for number in range(rounds + 1):
+            run = folder / f"round-{number}"
+            run.mkdir(parents=True, exist_ok=True)
+            path = run / "network.onnx"
+            path.write_bytes(learner.trainer.model().SerializeToString())
+            current = Classifier.read(path)
+            survey = Survey(current, training + held_out, deformation, options, run, deadline)
+            survey.settle([radius])
+            parts = survey.brackets[: len(training)], survey.brackets[len(training) :]
+            done = Round(number, path, *(Accuracy.of(part, radius) for part in parts))
+            result.rounds.append(done)
+            on_round(done)
+            if done.training.certified == len(training):
+                result.ending = "proved"
+                break
+            if number < rounds:
+                learner.learn(survey)
+    except OutOfTime:
         result.ending = "time"
     return result
-
-
-class _OutOfTime(BaseException):
-    """Like Ctrl-C, it passes through whatever is running, and the harness clears up after it."""
-
-
-@contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    def stop(*_: object) -> None:
-        raise _OutOfTime
-
-    previous = signal.signal(signal.SIGALRM, stop)
-    signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8))
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)

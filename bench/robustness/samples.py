@@ -13,6 +13,7 @@ from bench.robustness.classifier import Classifier, show_shape
 from networks.arrays import Array
 from networks.datasets import DIGIT_SHAPE, Dataset, digits
 from networks.errors import InputError
+from networks.files import blaming
 
 DIGITS = "digits"
 ARRAY_NAMES = (
@@ -98,40 +99,51 @@ def _read_npz(path: Path, classifier: Classifier, reading: Reading) -> Samples:
     if labels.ndim == 2 and labels.shape[1] > 1:
         if not (np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all()):
             raise InputError(f"{path}: the labels have several columns but are not one-hot")
-        labels = labels.argmax(axis=1)
+        codes = dict(enumerate(classifier.codes.values()))
+        labels = np.array([codes.get(position, np.nan) for position in labels.argmax(axis=1)])
     return _checked(path, inputs, labels.ravel(), classifier, reading, _sample)
 
 
 def _read_csv(path: Path, classifier: Classifier, reading: Reading) -> Samples:
     size = classifier.network.input_size
-    table = spreadsheet.without_index(spreadsheet.read_table(path), size + 1)
+    table = spreadsheet.without_index(spreadsheet.read_table(path, classifier.codes), size + 1)
     values = table.values
     if values.shape[1] != size + 1:
         raise InputError(
             f"{path} has {values.shape[1]} columns, but the network needs {size + 1}: "
             f"{size} inputs and a label"
         )
-    column = spreadsheet.named_column(table, reading.label_column)
+    sizes = {name: math.prod(shape) for name, shape in classifier.runtime.shapes.items()}
+    column = spreadsheet.named_column(table, reading.label_column, sizes)
     if column is None:
-        column = _label_end(path, values, classifier.classes, reading)
-    inputs, labels = np.delete(values, column, axis=1), values[:, column]
+        column = _label_end(path, values, classifier, reading)
+    with blaming(path):
+        order = spreadsheet.input_order(
+            [*table.headings[:column], *table.headings[column + 1 :]], sizes
+        )
+    inputs, labels = np.delete(values, column, axis=1)[:, order], values[:, column]
     return _checked(path, inputs, labels, classifier, reading, lambda n: f"line {table.lines[n]}")
 
 
-def _label_end(path: Path, values: Array, classes: int, reading: Reading) -> int:
+def _label_end(path: Path, values: Array, classifier: Classifier, reading: Reading) -> int:
     """The first or the last column, if only one of them can be the labels."""
     ends = [0, values.shape[1] - 1]
     # A column that cannot be an input is the label, even if it is a bad one: that error is clearer.
     if not reading.outside(values[:, 1:-1]).any():
         ends = [end for end in ends if reading.outside(values[:, end]).any()] or ends
     if len(ends) > 1:
-        ends = [end for end in ends if np.isin(values[:, end], range(classes)).all()]
+        ends = [end for end in ends if np.isin(values[:, end], [*classifier.codes.values()]).all()]
     if len(ends) != 1:
         raise InputError(
             f"{path}: {'both' if ends else 'neither'} of the first and last columns could hold "
-            f"labels from 0 to {classes - 1}; head one 'label', or give --label-column"
+            f"the labels, {_classes(classifier)}; head one 'label', or give --label-column"
         )
     return ends[0]
+
+
+def _classes(classifier: Classifier) -> str:
+    is_plain = classifier.names == [str(n) for n in range(classifier.classes)]
+    return f"0 to {classifier.classes - 1}" if is_plain else ", ".join(classifier.names[:20])
 
 
 def _checked(
@@ -151,10 +163,11 @@ def _checked(
             f"the samples of {source} have shape {show_shape(given)}, "
             f"but the network takes {show_shape(wanted)}"
         )
-    for row in np.flatnonzero(~np.isin(labels, range(classifier.classes)))[:1]:
+    matches = labels[:, None] == [*classifier.codes.values()]
+    for row in np.flatnonzero(~matches.any(axis=1))[:1]:
         raise InputError(
             f"{source}, {place(row)}: the label {labels[row]:g} is not one of the network's "
-            f"classes, 0 to {classifier.classes - 1}"
+            f"classes, {_classes(classifier)}"
         )
     inputs = inputs.reshape(len(labels), -1)
     for row, column in np.argwhere(~np.isfinite(inputs))[:1]:
@@ -166,4 +179,4 @@ def _checked(
             f"{inputs.min():g} to {inputs.max():g}: scale them with --divide-by, or set --range"
         )
     scaled = (inputs / reading.divide_by).clip(reading.low, reading.high)
-    return Samples(Dataset(scaled, labels.astype(int)), max(wanted, given, key=len))
+    return Samples(Dataset(scaled, matches.argmax(axis=1)), max(wanted, given, key=len))

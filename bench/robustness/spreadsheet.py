@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,7 +28,8 @@ class Table:
     lines: list[int]
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path, words: Mapping[str, float]) -> Table:
+    """`words` gives the numbers for which class names stand."""
     # Numbers are ASCII, so whatever fails to decode is in a heading or gets its own error.
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
@@ -41,7 +43,7 @@ def read_table(path: Path) -> Table:
     for row, (line, cells) in enumerate(rows):
         if len(cells) != width:
             raise InputError(f"{path}, line {line}: {len(cells)} values, but others have {width}")
-        values[row] = _numbers(f"{path}, line {line}", cells, decimal_comma)
+        values[row] = _numbers(f"{path}, line {line}", cells, decimal_comma, words)
     if headings and len(headings) != width:
         raise InputError(f"{path} has {len(headings)} headings but {width} values a row")
     return Table(headings, values, [line for line, _ in rows])
@@ -88,7 +90,9 @@ def _split_header(
     return headings, []
 
 
-def _numbers(place: str, cells: list[str], decimal_comma: bool) -> list[float]:
+def _numbers(
+    place: str, cells: list[str], decimal_comma: bool, words: Mapping[str, float]
+) -> list[float]:
     grouping = "." if decimal_comma else ","
     numbers = []
     for column, cell in enumerate(cells, 1):
@@ -98,7 +102,7 @@ def _numbers(place: str, cells: list[str], decimal_comma: bool) -> list[float]:
                 "decimals; save the file with decimal points and no thousands separators"
             )
         try:
-            numbers.append(float(cell.replace(",", ".")))
+            numbers.append(words[cell] if cell in words else float(cell.replace(",", ".")))
         except ValueError:
             found = f"{cell[:40]!r} is not a plain number" if cell else "it is empty"
             raise InputError(f"{place}, column {column}: {found}") from None
@@ -112,10 +116,39 @@ def without_index(table: Table, columns: int) -> Table:
     return table
 
 
-def named_column(table: Table, name: str | None) -> int | None:
+def input_order(headings: list[str], sizes: Mapping[str, int]) -> list[int]:
+    """The input columns in the model's order, where their headings name the model's inputs.
+
+    `sizes` holds each input's number of values. Headings of those may add an index to its name.
+    """
+    names = [_plain(name) for name in sizes]
+    places = {}
+    for column, heading in enumerate(map(_plain, headings)):
+        for owner, name in sorted(enumerate(names), key=lambda pair: len(pair[1])):
+            if heading.startswith(name) and not heading[len(name) :].strip("_0123456789"):
+                places[column] = owner, [int(index) for index in re.findall(r"\d+", heading)]
+    order = list(range(sum(sizes.values())))
+    if len(places) == len(order):
+        order.sort(key=lambda column: places[column][0])
+    owners = np.repeat(range(len(names)), list(sizes.values()))
+    named = [(places[c], owner) for c, owner in zip(order, owners, strict=True) if c in places]
+    if named != sorted(named) or any(place[0] != owner for place, owner in named):
+        raise InputError(
+            f"the headings name the model's inputs ({', '.join(sizes)}), but not in its order; "
+            "reorder the columns, or remove the header"
+        )
+    return order
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"\W+", "_", name.lower().removesuffix(":0")).strip("_")
+
+
+def named_column(table: Table, name: str | None, inputs: Iterable[str] = ()) -> int | None:
     """The column that the user chose, or that a heading marks as the labels."""
     if name is None:
-        return next((table.headings.index(h) for h in LABEL_HEADINGS if h in table.headings), None)
+        free = set(table.headings) - set(map(_plain, inputs))
+        return next((table.headings.index(h) for h in LABEL_HEADINGS if h in free), None)
     width = table.values.shape[1]
     known = {"first": 0, "last": width - 1} | {h: at for at, h in enumerate(table.headings)}
     if name.lower() not in known:

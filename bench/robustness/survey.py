@@ -14,12 +14,13 @@ from bench.records import Record
 from bench.robustness.classifier import Classifier
 from bench.running.messages import BAD_INPUT
 from bench.running.resume import refuse_published
-from bench.running.run import run_instances
+from bench.running.run import Settings, run_instances
 from bench.running.witnesses import read_witness
 from bench.suites.files import File
 from bench.suites.suite import Instance
 from networks.arrays import Array
 from networks.datasets import Dataset
+from networks.deadline import NEVER, Deadline
 from networks.deformations import Deformation
 from networks.errors import InputError
 
@@ -100,9 +101,10 @@ class Survey:
         deformation: Deformation,
         options: Options,
         folder: Path,
+        deadline: Deadline = NEVER,
     ) -> None:
         self.classifier, self.data, self.deformation = classifier, data, deformation
-        self.options, self.folder = options, folder
+        self.options, self.folder, self.deadline = options, folder, deadline
         self.brackets = [Bracket(broken=math.inf if ok else 0.0) for ok in classifier.correct(data)]
         self._file = File.at(classifier.path)
         refuse_published(folder)
@@ -126,7 +128,11 @@ class Survey:
         while jobs := [(row, r) for row, each in enumerate(self.brackets) if (r := choose(each))]:
             jobs = jobs[:at_once]
             instances = [self._instance(*job) for job in jobs]
-            records = run_instances(instances, self.options, self.folder, name="robustness")
+            self.deadline.check()
+            settings = Settings(jobs=self.options.jobs, after_job=self.deadline.check)
+            records = run_instances(
+                instances, self.options, self.folder, name="robustness", settings=settings
+            )
             for (row, radius), record in zip(jobs, records, strict=True):
                 self._learn(self.brackets[row], radius, record)
 

@@ -22,13 +22,13 @@ def write_tables(survey: Survey, points: Sequence[Accuracy]) -> None:
     counts = ([getattr(point, name) for name in columns] for point in points)
     write_csv(survey.folder / "accuracy.csv", columns, counts)
     predicted = survey.classifier.scores(survey.data.inputs).argmax(axis=1)
-    rows = []
+    names, rows = survey.classifier.names, []
     for row, (bracket, label) in enumerate(zip(survey.brackets, survey.data.labels, strict=True)):
         found = bracket.counterexample
         proved = bracket.proved if bracket.broken else None
         broken = bracket.broken if bracket.broken < math.inf else None
         rival = None if found is None else survey.classifier.rival(found, label)
-        rows.append([row, label, predicted[row], proved, broken, rival])
+        rows.append([row, names[label], names[predicted[row]], proved, broken, rival])
     headings = ("sample", "label", "predicted", "safe_up_to", "broken_at", "changed_to")
     write_csv(survey.folder / "samples.csv", headings, rows)
 

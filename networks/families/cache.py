@@ -16,7 +16,7 @@ SOURCES = (
     "families/*.py", "datasets.py", "training.py", "attack.py", "cases.py", "gradients.py",
     "network.py", "property.py", "query.py", "onnx/export.py", "vnnlib/writ*.py",
 )  # fmt: skip
-LIBRARIES = ("autograd", "numpy", "scikit-learn")
+LIBRARIES = ("numpy", "scikit-learn")
 
 
 @cache
@@ -29,14 +29,24 @@ def _code_key() -> str:
 
 
 def cached(name: str, write: Callable[[Path], object]) -> Path:
-    """The cache's file of that name. If it is missing, `write` makes it; it appears whole."""
+    """The cache's file of that name. If missing or damaged, `write` makes it; it appears whole."""
     root = Path(os.environ.get("RELUBENCH_CACHE") or user_cache_path("relubench"))
     path = root.expanduser().absolute() / "families" / _code_key() / name
-    if not path.exists():
-        drafts = path.parent / "drafts"
+    drafts = path.parent / "drafts"
+    seal = drafts / f"{name}.sha256"
+    if not _is_intact(path, seal):
         drafts.mkdir(parents=True, exist_ok=True)
         with FileLock(drafts / f"{name}.lock"):
-            if not path.exists():
+            if not _is_intact(path, seal):
                 write(drafts / name)
+                seal.write_bytes(_digest(drafts / name))
                 (drafts / name).replace(path)
     return path
+
+
+def _digest(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
+def _is_intact(path: Path, seal: Path) -> bool:
+    return path.exists() and seal.exists() and seal.read_bytes() == _digest(path)

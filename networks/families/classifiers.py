@@ -11,6 +11,7 @@ from networks.datasets import DIGIT_CLASSES, DIGIT_SHAPE, digits
 from networks.families.synthetic import live_layers
 from networks.network import Network
 from networks.onnx import to_model
+from networks.training import Trainer, random_batch
 
 ATTEMPTS = 5
 LEARNT = 0.85
@@ -55,11 +56,9 @@ def _train_dense(
 
 
 def conv_classifier(width: int, depth: int, rng: np.random.Generator) -> onnx.ModelProto:
-    from networks.training import Trainer, random_batch  # As slow to import.
-
     training, _ = digits()
     trainer = Trainer(untrained_conv(width, depth, rng))
-    trainer.fit(lambda _: random_batch(training, rng), CONV_STEPS, min(0.02, 0.03 / width**0.5))
+    trainer.fit(lambda: random_batch(training, rng), CONV_STEPS, min(0.02, 0.03 / width**0.5))
     return trainer.model()
 
 

@@ -3,6 +3,7 @@ import onnx
 import onnxruntime
 import pytest
 from onnx import numpy_helper
+from scipy.special import log_softmax
 
 from networks.datasets import Dataset
 from networks.errors import InputError
@@ -28,6 +29,19 @@ GRAPHS = {
         p = MaxPool<kernel_shape=[2,2], pads=[1,0,0,1], strides=[2,1]>(c)
         shape = Constant<value = int64[2] {1, -1}>() f = Reshape(p, shape) y = Gemm(f, W)""",
         {"K": (3, 2, 3, 2), "B": (3,), "W": (27, 2)},
+    ),
+    "groups, a skip and a transposed convolution": (
+        "1,2,3,3",
+        """c = Conv<group=2, auto_pad="SAME_UPPER">(x, K) p = PRelu(c, slope) s = Add(p, x)
+        u = ConvTranspose(s, U, B) a = Abs(u) g = GlobalAveragePool(a) f = Flatten(g)
+        h = MatMul(f, W) y = LogSoftmax(h)""",
+        {"K": (2, 1, 2, 2), "slope": (2, 1, 1), "U": (2, 8, 2, 2), "B": (8,), "W": (8, 2)},
+    ),
+    "tied weights, and a product of constants": (
+        "1,2",
+        """m = MatMul(a, b) h = Gemm(x, m, B) r = Relu(h) t = Transpose(W)
+        g = Gemm(r, W, B) k = HardSigmoid(g) l = MatMul(k, t) y = Gemm(x, V, l)""",
+        {"a": (2, 1), "b": (1, 2), "B": (2,), "W": (2, 2), "V": (2, 2)},
     ),
 }
 
@@ -57,20 +71,36 @@ def test_training_agrees_with_onnxruntime_and_learns(name):
     inputs = rng.normal(size=(20, np.prod(shape))).astype(np.float32)
     data = Dataset(inputs, (inputs[:, 0] > 0).astype(int))
     trainer = Trainer(model)
-    assert set(trainer.weights) == set(filter(str.isupper, GRAPHS[name][2]))
-    before = trainer.loss(trainer.weights, inputs, data.labels)
-    trainer.fit(lambda _: random_batch(data, rng), 100, 0.05)
-    assert trainer.loss(trainer.weights, inputs, data.labels) < before / 2
+
+    def loss(model):
+        return -log_softmax(run(model, inputs, shape), axis=1)[range(20), data.labels].mean()
+
+    def moved(step):
+        other = Trainer(model)
+        other.weights += step
+        return loss(other.model())
+
+    step = 1e-4 * rng.normal(size=trainer.weights.size)
+    slope = (moved(step) - moved(-step)) / 2
+    assert trainer.gradient(data) @ step == pytest.approx(slope, rel=0.02, abs=2e-6)
+    trainer.fit(lambda: random_batch(data, rng), 200, 0.05)
     trained = trainer.model()
+    assert loss(trained) < loss(model) / 2
     assert trained.graph.node == model.graph.node
-    scores = trainer.scores(trainer.weights, inputs)
+    pairs = zip(model.graph.initializer, trained.graph.initializer, strict=True)
+    assert {a.name for a, b in pairs if a != b} == set(filter(str.isupper, GRAPHS[name][2]))
+    scores = trainer.network(inputs)
+    scores = log_softmax(scores, axis=1) if trainer.network.head else scores
     assert run(trained, inputs, shape) == pytest.approx(scores, abs=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [("h = MatMul(x, W) y = Abs(h)", "Abs operator"), ("y = Relu(x)", "no Gemm, MatMul or Conv")],
-)
-def test_other_architectures_are_refused(body, message):
-    with pytest.raises(InputError, match=message):
-        Trainer(build("1,2", body, {"W": (2, 2)}))
+def test_weights_in_constant_nodes_are_trained():
+    model = build("1,2", "W = Constant<value = float[2,2] {0, 1, 1, 0}>() y = MatMul(x, W)", {})
+    trainer = Trainer(model)
+    trainer.fit(lambda: Dataset(np.eye(2), np.arange(2)), 30, 0.1)
+    assert run(trainer.model(), np.eye(2, dtype="f"), (1, 2)).argmax(axis=1).tolist() == [0, 1]
+
+
+def test_a_network_without_weights_is_refused():
+    with pytest.raises(InputError, match="no weights to train"):
+        Trainer(build("1,2", "y = Relu(x)", {"W": (2, 2)}))

@@ -115,6 +115,17 @@ def test_a_cached_file_is_written_once_and_never_in_part():
     assert (texts, len(calls)) == ({"whole"}, 1)
 
 
+@pytest.mark.parametrize("kept", [0, 100])
+def test_damaged_files_are_rebuilt(kept):
+    made = generate(Spec("twin", 4, 2))
+    paths = made.network_path, made.property_path, made.property_path.with_suffix(".json")
+    whole = [path.read_bytes() for path in paths]
+    for path in paths:
+        path.write_bytes(path.read_bytes()[:kept] + b"\0")
+    assert generate(Spec("twin", 4, 2)) == made
+    assert [path.read_bytes() for path in paths] == whole
+
+
 def test_the_cache_key_names_real_sources():
     assert all(list(cache.PACKAGE.glob(pattern)) for pattern in cache.SOURCES)
 
