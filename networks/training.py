@@ -20,6 +20,7 @@ from networks.gradients import backpropagate, input_gradient
 from networks.network import Affine, Network
 from networks.onnx.lowering import lower
 from networks.onnx.operators.shapes import MOVES
+from networks.onnx.values import entries
 
 BATCH_SIZE = 64
 LAYERS = ("Gemm", "MatMul", "Conv", "ConvTranspose")
@@ -146,8 +147,7 @@ def _numbers(network: Network) -> Iterator[tuple[tuple[int, int | None, Matrix],
         if isinstance(node, Affine):
             yield (tensor, None, node.bias), node.bias
             for source, matrix in node.terms.items():
-                is_dense = isinstance(matrix, np.ndarray)
-                yield (tensor, source, matrix), matrix if is_dense else matrix.data
+                yield (tensor, source, matrix), entries(matrix)
 
 
 def _stored_products(matrix: Matrix, left: Array, right: Array) -> Array:
