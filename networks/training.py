@@ -157,4 +157,5 @@ def _stored_products(matrix: Matrix, left: Array, right: Array) -> Array:
     rows, columns = matrix.tocoo().coords
     if np.prod(matrix.shape) <= 100 * matrix.size:  # Dense products are that much quicker.
         return (left.T @ right)[rows, columns]
-    return sum(a[rows] * b[columns] for a, b in zip(left, right, strict=True))
+    products = (a[rows] * b[columns] for a, b in zip(left, right, strict=True))
+    return sum(products, np.zeros(matrix.size))

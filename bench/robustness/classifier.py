@@ -110,7 +110,7 @@ def _class_names(model: onnx.ModelProto, classes: int) -> list[str]:
         outputs = [tensor.name for tensor in graph.output if tensor.name in known]
         try:
             run = ReferenceEvaluator(tail, {op.domain: op.version for op in model.opset_import}).run
-            results = [run(outputs, {winners[-1]: np.array([[n]])}) for n in names]
+            results: list = [run(outputs, {winners[-1]: np.array([[n]])}) for n in names]
         except Exception as error:  # onnx's errors share no narrower base
             raise InputError(f"its class labels cannot be read: {error}") from error
         names = [next((x.item() for x in each if x.size == 1), n) for n, each in enumerate(results)]
