@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from bench import choices
 from bench.commands.options import FILE
-from bench.options import Options
+from bench.configuration import Configuration
+from bench.solvers import DEFAULT_SOLVER
 from networks.files import refuse_overwriting
 from prover.options import ARITHMETICS
 
@@ -33,7 +33,7 @@ SHARED = (
     click.option("--label-column", metavar="HEADING|first|last", help="A CSV file's labels."),
     click.option("--shape", metavar="HxW|CxHxW|HxWxC", help="How flat inputs form an image."),
 
-    click.option("--solver", default=choices.DEFAULT_SOLVER, help="The MILP solver."),
+    click.option("--solver", default=DEFAULT_SOLVER, help="The MILP solver."),
     click.option("--arithmetic", type=click.Choice(ARITHMETICS), default=ARITHMETICS[0],
                  help="Certify the model as it runs, or its weights over the real numbers."),
     click.option("--timeout", type=float, default=30.0, metavar="SECONDS",
@@ -61,7 +61,7 @@ def shared_arguments(command: Callable[..., None]) -> Callable[..., None]:
         from bench.running.environment import cores
 
         jobs = jobs or cores()
-        options = Options(solver=solver, arithmetic=arithmetic, timeout=timeout, jobs=jobs)
+        options = Configuration(solver=solver, arithmetic=arithmetic, timeout=timeout, jobs=jobs)
         command(options=options, **others)
 
     return reduce(lambda wrapped, decorate: decorate(wrapped), reversed(SHARED), with_options)

@@ -8,7 +8,7 @@ import click
 
 from bench.commands.classifier_options import RADIUS_DEFAULTS, protect_inputs, shared_arguments
 from bench.commands.options import FILE, SEED
-from bench.options import Options
+from bench.configuration import Configuration
 from networks.deadline import Deadline
 from networks.errors import InputError
 
@@ -40,7 +40,7 @@ def command(
     budget: float,
     held_out: float,
     seed: int,
-    options: Options,
+    options: Configuration,
     count: int | None,
     **reading: Any,
 ) -> None:

@@ -7,7 +7,7 @@ import click
 
 from bench.commands.classifier_options import RADIUS_DEFAULTS, protect_inputs, shared_arguments
 from bench.commands.options import FOLDER, LOCAL_RESULTS
-from bench.options import Options
+from bench.configuration import Configuration
 from networks.errors import InputError
 
 WRITTEN = ("accuracy.*", "samples.csv", "records.*", "counterexamples/*", "witnesses/*")
@@ -31,7 +31,7 @@ def command(
     tolerance: float,
     out: Path | None,
     plots: bool,
-    options: Options,
+    options: Configuration,
     count: int | None,
     **reading: Any,
 ) -> None:

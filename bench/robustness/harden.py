@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from bench.options import Options
+from bench.configuration import Configuration
 from bench.robustness.classifier import Classifier
 from bench.robustness.survey import Accuracy, Survey
 from networks.datasets import Dataset
@@ -106,7 +106,7 @@ def harden(
     held_out: Dataset,
     deformation: Deformation,
     radius: float,
-    options: Options,
+    options: Configuration,
     folder: Path,
     *,
     rounds: int,

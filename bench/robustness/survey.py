@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench.options import Options
+from bench.configuration import Configuration
 from bench.records import Record
 from bench.robustness.classifier import Classifier
 from bench.running.messages import BAD_INPUT
@@ -99,7 +99,7 @@ class Survey:
         classifier: Classifier,
         data: Dataset,
         deformation: Deformation,
-        options: Options,
+        options: Configuration,
         folder: Path,
         deadline: Deadline = NEVER,
     ) -> None:
@@ -128,8 +128,7 @@ class Survey:
         while jobs := [(row, r) for row, each in enumerate(self.brackets) if (r := choose(each))]:
             jobs = jobs[:at_once]
             instances = [self._instance(*job) for job in jobs]
-            self.deadline.check()
-            settings = Settings(jobs=self.options.jobs, after_job=self.deadline.check)
+            settings = Settings(jobs=self.options.jobs, deadline=self.deadline)
             records = run_instances(
                 instances, self.options, self.folder, name="robustness", settings=settings
             )

@@ -25,13 +25,6 @@ class Generated:
     radius: float
     accuracy: float | None
 
-    @property
-    def facts(self) -> dict[str, object]:
-        """Fields for its records."""
-        return {
-            name: getattr(self, name) for name in ("expected", "needs_proof", "radius", "accuracy")
-        }
-
 
 def generate(spec: Spec) -> Generated:
     """The instance's ONNX and VNN-LIB files, from the cache where they were made before."""

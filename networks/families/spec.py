@@ -43,13 +43,6 @@ class Spec:
             )
 
     @property
-    def facts(self) -> dict[str, object]:
-        """Fields for its records, known before it is generated."""
-        return {
-            name: getattr(self, name) for name in ("family", "width", "depth", "radius_fraction")
-        }
-
-    @property
     def network_name(self) -> str:
         zeroed = f"-z{float(self.zero_below)}" if self.zero_below else ""
         return f"{self.family}-{self.width}x{self.depth}-s{self.seed}{zeroed}"

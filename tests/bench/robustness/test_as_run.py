@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from bench.cli import cli
 from bench.robustness.classifier import Classifier
 from bench.robustness.samples import Reading, read_samples
+from bench.store import read_records
 from networks.errors import InputError
 from tests.bench.robustness.test_commands import rows, run
 
@@ -97,6 +98,12 @@ def test_classes_have_the_models_own_labels(kind, table, first, second):
 def test_a_label_that_the_model_never_gives_is_refused():
     with pytest.raises(InputError, match="classes, 3, 7"):
         read(labelled("int64", "3, 7"), "a,b,label\n0.1,0.9,0")
+
+
+def test_the_arithmetic_reaches_the_records():
+    task = write(labelled("int64", "0, 1"), "a,b,label\n0.1,0.9,0")
+    run("robustness", *task, "--arithmetic", "real", "--out", "out", "--no-plots")
+    assert {record.arithmetic for record in read_records(Path("out"))} == {"real"}
 
 
 def test_harden_warns_of_lost_accuracy():
