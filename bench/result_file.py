@@ -2,10 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from networks.errors import InputError
+
+if TYPE_CHECKING:
+    from networks.property import Tensor
 
 VERDICTS = {
     "sat": "sat",
@@ -18,7 +23,7 @@ VERDICTS = {
     "error": "error",
 }
 _SCALAR = re.compile(r"\(\s*X_(\d+)\s+(\(\s*-\s*[^\s()]+\s*\)|[^\s()]+)\s*\)")
-_TENSOR_HEADER = re.compile(r"^[ \t]*\S+[ \t]+\w+[ \t]*\[([\d, \t]*)\][ \t]*$", re.MULTILINE)
+_TENSOR_HEADER = re.compile(r"^[ \t]*(\S+)[ \t]+\w+[ \t]*\[([\d, \t]*)\][ \t]*$", re.MULTILINE)
 
 
 def write_result(
@@ -26,19 +31,30 @@ def write_result(
     verdict: str,
     inputs: Iterable[float] | None = None,
     outputs: Iterable[float] | None = None,
+    tensors: Sequence["Tensor"] = (),
 ) -> None:
-    """Write the verdict and, given flat inputs, a witness in the syntax of VNN-LIB 1.0."""
-    pairs = [
-        f"({name}_{index} {float(value)!r})"
-        for name, values in (("X", inputs), ("Y", outputs))
-        if values is not None
-        for index, value in enumerate(values)
-    ]
-    witness = "(" + "\n ".join(pairs) + ")\n" if pairs else ""
+    witness = "" if inputs is None else assignment(inputs, outputs, tensors)
     Path(path).write_text(f"{verdict}\n{witness}", encoding="utf-8")
 
 
-def read_result(path: str | Path) -> tuple[str, list[float] | None]:
+def assignment(
+    inputs: Iterable[float], outputs: Iterable[float] | None, tensors: Sequence["Tensor"]
+) -> str:
+    """A witness in the syntax of VNN-LIB 2.0 if `tensors` were declared, and else of 1.0."""
+    values = {"X": map(float, inputs), "Y": map(float, () if outputs is None else outputs)}
+    if not tensors:
+        pairs = (f"({side}_{i} {x!r})" for side in values for i, x in enumerate(values[side]))
+        return "(" + "\n ".join(pairs) + ")\n"
+    lines = []
+    for tensor in tensors:
+        lines.append(f"{tensor.name} {tensor.element} [{','.join(map(str, tensor.shape))}]")
+        lines += map(repr, islice(values["X" if tensor.role == "input" else "Y"], tensor.size))
+    return "\n".join([*lines, ""])
+
+
+def read_result(
+    path: str | Path, tensors: Sequence["Tensor"] = ()
+) -> tuple[str, list[float] | None]:
     """The verdict (sat, unsat, timeout, unknown or error), and the flat inputs of any witness."""
     text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
     word, *rest = text.split(maxsplit=1) or [""]
@@ -48,7 +64,8 @@ def read_result(path: str | Path) -> tuple[str, list[float] | None]:
     if verdict != "sat" or not rest:
         return verdict, None
     try:
-        return verdict, _scalars(rest[0]) if rest[0].startswith("(") else _first_tensor(rest[0])
+        [witness] = rest
+        return verdict, _scalars(witness) if witness[0] == "(" else _input_tensors(witness, tensors)
     except ValueError as error:
         raise InputError(f"{path} has a malformed witness: {error}") from None
 
@@ -62,13 +79,19 @@ def _scalars(witness: str) -> list[float]:
     return [value for _, value in pairs]
 
 
-def _first_tensor(witness: str) -> list[float]:
-    """VNN-LIB 2.0: a line such as `X float32 [1,2]`, then its values. Inputs come first."""
+def _input_tensors(witness: str, declared: Sequence["Tensor"]) -> list[float]:
+    """VNN-LIB 2.0: for each tensor a line such as `X float32 [1,2]`, then its values."""
     parts = _TENSOR_HEADER.split(witness)
-    if len(parts) < 3:
+    given = dict(zip(parts[1::3], zip(parts[2::3], parts[3::3], strict=True), strict=True))
+    if not given:
         raise ValueError("it has neither (X_0 value) pairs nor a line such as X float32 [1,2]")
-    values = [float(value) for value in parts[2].split()]
-    size = math.prod(int(extent) for extent in parts[1].replace(",", " ").split())
-    if len(values) != size:
-        raise ValueError(f"the input has {len(values)} values but its shape needs {size}")
-    return values
+    names = [tensor.name for tensor in declared if tensor.role == "input"]
+    if not names or not given.keys() >= set(names):
+        names = list(given)[: len(names) or 1]
+    inputs: list[float] = []
+    for name in names:
+        shape, values = (text.replace(",", " ").split() for text in given[name])
+        if len(values) != math.prod(map(int, shape)):
+            raise ValueError(f"{name} has {len(values)} values but the shape [{given[name][0]}]")
+        inputs += map(float, values)
+    return inputs

@@ -1,18 +1,27 @@
 """Boolean formulas over linear inequalities in a network's inputs and outputs."""
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
 
 from networks.arrays import Array
+from networks.errors import InputError
 
 Terms: TypeAlias = tuple[tuple[int, float], ...]
 
 
+class _NoTruth:
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        raise TypeError("a formula is neither true nor false; join formulas with any_of or all_of")
+
+
 @dataclass(frozen=True, slots=True)
-class Atom:
+class Atom(_NoTruth):
     """`sum(c * X[i]) + sum(c * Y[j]) + constant <= 0`, or `< 0` if strict.
 
     The left side is the atom's margin. Terms are (index, coefficient), sorted and never zero.
@@ -25,12 +34,12 @@ class Atom:
 
 
 @dataclass(frozen=True, slots=True)
-class And:
+class And(_NoTruth):
     parts: tuple["Formula", ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Or:
+class Or(_NoTruth):
     parts: tuple["Formula", ...]
 
 
@@ -47,13 +56,20 @@ def at_most(
     strict: bool = False,
 ) -> Formula:
     """The weighted sum of inputs and outputs, given as {index: coefficient}, is at most `limit`."""
-    input_terms, output_terms = (
-        tuple(sorted((int(index), float(value)) for index, value in (side or {}).items() if value))
-        for side in (inputs, outputs)
-    )
+    try:
+        input_terms, output_terms, limit = _terms(inputs), _terms(outputs), float(limit)
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise InputError(f"expected a limit and {{index: coefficient}}: {error}") from error
+    if not all(map(math.isfinite, (limit, *(value for _, value in input_terms + output_terms)))):
+        raise InputError("a condition's limit and coefficients must be finite")
     if input_terms or output_terms:
         return Atom(input_terms, output_terms, -float(limit), strict)
     return TRUE if limit > 0 or (limit == 0 and not strict) else FALSE
+
+
+def _terms(side: Mapping[int, float] | None) -> Terms:
+    pairs = () if side is None else side.items()
+    return tuple(sorted((operator.index(i), float(value)) for i, value in pairs if float(value)))
 
 
 def all_of(parts: Iterable[Formula]) -> Formula:
@@ -65,10 +81,18 @@ def any_of(parts: Iterable[Formula]) -> Formula:
 
 
 def _join(kind: type[And] | type[Or], absorbing: Formula, parts: Iterable[Formula]) -> Formula:
-    flat = dict.fromkeys(member for part in parts for member in members(kind, part))
+    if not isinstance(parts, Iterable):
+        raise InputError(f"expected a list of formulas, not {parts!r:.40}")
+    flat = dict.fromkeys(member for part in parts for member in members(kind, checked(part)))
     if absorbing in flat:
         return absorbing
     return next(iter(flat)) if len(flat) == 1 else kind(tuple(flat))
+
+
+def checked(formula: object) -> Formula:
+    if not isinstance(formula, Formula):
+        raise InputError(f"expected a formula, as at_most gives, not {formula!r:.40}")
+    return formula
 
 
 def members(kind: type[And] | type[Or], formula: Formula) -> tuple[Formula, ...]:
@@ -81,7 +105,7 @@ def negate(formula: Formula) -> Formula:
         inputs = tuple((index, -value) for index, value in formula.inputs)
         outputs = tuple((index, -value) for index, value in formula.outputs)
         return Atom(inputs, outputs, -formula.constant, not formula.strict)
-    join = any_of if isinstance(formula, And) else all_of
+    join = any_of if isinstance(checked(formula), And) else all_of
     return join([negate(part) for part in formula.parts])
 
 

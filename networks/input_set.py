@@ -4,11 +4,20 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from networks.arrays import Array
 from networks.errors import InputError
 from networks.network import Network
+
+
+def numbers(values: ArrayLike, what: str) -> Array:
+    """A flat float64 copy of what a user passed."""
+    try:
+        return np.array(values, float).ravel()
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{what} must be numeric, not {values!r:.40}") from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +49,20 @@ class InputSet:
 
     def __post_init__(self) -> None:
         for name in ("lower", "upper"):
-            bound = np.array(getattr(self, name), float).ravel()
+            bound = numbers(getattr(self, name), f"the {name} bounds")
             object.__setattr__(self, name, bound)
             if not np.isfinite(bound).all():
                 index = np.flatnonzero(~np.isfinite(bound))[0]
                 raise InputError(f"input X_{index} has no finite {name} bound")
         if self.lower.size != self.upper.size:
             raise InputError(f"{self.lower.size} lower bounds but {self.upper.size} upper bounds")
+        widths = {
+            "constraints": self.constraints and self.constraints.matrix.shape[1],
+            "deformation": self.deformation and self.deformation.input_size,
+        }
+        for name, width in widths.items():
+            if width not in (None, self.lower.size):
+                raise InputError(f"{self.lower.size} bounds but {width} parameters in the {name}")
         if (self.lower > self.upper).any():
             index = np.flatnonzero(self.lower > self.upper)[0]
             raise InputError(

@@ -1,14 +1,31 @@
 """A property: no input of a set makes a formula true."""
 
+import math
 from dataclasses import dataclass
+from numbers import Integral
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from networks.errors import InputError
-from networks.formula import Formula, any_of, at_most, atoms
-from networks.input_set import InputSet
+from networks.formula import Formula, any_of, at_most, atoms, checked
+from networks.input_set import InputSet, numbers
 from networks.network import Network
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """One declaration of a VNN-LIB 2.0 query."""
+
+    role: Literal["input", "output"]
+    name: str
+    element: str
+    shape: tuple[int, ...]
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,12 +34,19 @@ class Property:
 
     `output_size` is the number of outputs that the property's author expects, where known.
     With `real`, its author asks about the network over the real numbers.
+    `tensors` are the declarations of a query that names and shapes its variables.
     """
 
     input_set: InputSet
     violation: Formula
     output_size: int | None = None
     real: bool = False
+    tensors: tuple[Tensor, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.input_set, InputSet):
+            raise InputError(f"expected an InputSet, not {self.input_set!r:.40}")
+        checked(self.violation)
 
     @classmethod
     def robustness(
@@ -34,11 +58,14 @@ class Property:
         valid_range: tuple[float, float] = (-np.inf, np.inf),
     ) -> "Property":
         """Class `label` scores strictly highest throughout an l-infinity ball."""
-        if not radius >= 0:
+        if (reach := numbers(radius, "the radius")).size != 1 or not reach[0] >= 0:
             raise InputError(f"the radius must be zero or more, not {radius}")
-        point = np.asarray(centre, float)
-        low, high = valid_range
-        ball = InputSet(np.maximum(point - radius, low), np.minimum(point + radius, high))
+        point = numbers(centre, "the centre")
+        try:
+            low, high = (np.broadcast_to(numbers(x, "it"), point.shape) for x in valid_range)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"the valid range must be (low, high): {error}") from error
+        ball = InputSet(np.maximum(point - reach, low), np.minimum(point + reach, high))
         return cls(ball, misclassified(label, classes), classes)
 
     def check_fits(self, network: Network) -> None:
@@ -48,6 +75,12 @@ class Property:
         ):
             if ours != theirs:
                 raise InputError(f"the property has {ours} {side} but the network has {theirs}")
+        if self.tensors and network.onnx:
+            from networks.onnx import Runtime
+
+            runtime = Runtime(network)
+            for role, shapes in (("input", runtime.shapes), ("output", runtime.output_shapes)):
+                _check_shapes([each for each in self.tensors if each.role == role], shapes)
         for atom in atoms(self.violation):
             for name, terms, size in (
                 ("X", atom.inputs, network.input_size),
@@ -61,8 +94,26 @@ class Property:
                         )
 
 
+def _check_shapes(declared: list[Tensor], actual: dict[str, list[int]]) -> None:
+    """Tensors are matched in order. Only a flat shape can stand for another without ambiguity."""
+    names = [tensor.name for tensor in declared]
+    if names != list(actual) and set(names) == set(actual):
+        raise InputError(f"the property declares {names}, but the model's order is {list(actual)}")
+    if len(declared) != len(actual) and min(len(declared), len(actual)) > 1:
+        raise InputError(f"the property declares {names}, but the model has {list(actual)}")
+    for tensor, shape in zip(declared, actual.values(), strict=False):
+        ours, theirs = ([n for n in each if n != 1] for each in (tensor.shape, shape))
+        resized = len(declared) == len(actual) and tensor.size != math.prod(shape)
+        if resized or (ours != theirs and min(len(ours), len(theirs)) > 1):
+            raise InputError(
+                f"{tensor.name} is declared {list(tensor.shape)}, but the model has {shape}"
+            )
+
+
 def misclassified(label: int, classes: int) -> Formula:
     """Some other class scores at least as high as `label`."""
+    if not all(isinstance(number, Integral) for number in (label, classes)):
+        raise InputError(f"label and classes must be whole numbers, not {label!r} and {classes!r}")
     if not 0 <= label < classes:
         raise InputError(f"label {label} is not one of the classes 0 to {classes - 1}")
     rivals = (rival for rival in range(classes) if rival != label)

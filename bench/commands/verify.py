@@ -3,17 +3,19 @@
 import json
 import os
 import threading
-import time
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from bench import choices
 from bench.commands.options import FILE, SEED, formulation_option
+from bench.configuration import Configuration, verify
 from bench.result_file import write_result
 from bench.startup import defer_unused_numpy
+from networks.deadline import Deadline
+from networks.files import refuse_overwriting
+from prover.options import ARITHMETICS, PROFILES, STRATEGIES
 
 if TYPE_CHECKING:
     from prover.outcome import Outcome
@@ -27,19 +29,26 @@ GRACE_SECONDS = 0.5
 @click.argument("prop", metavar="PROPERTY", type=FILE)
 @click.option(
     "--solver",
-    default=choices.DEFAULT_SOLVER,
+    default=Configuration.solver,
     show_default=True,
     help="As `relubench solvers` lists.",
 )
 @formulation_option
 @click.option(
     "--strategy",
-    type=click.Choice(choices.STRATEGIES),
+    type=click.Choice(STRATEGIES),
     default="auto",
     show_default=True,
     help="auto uses all that helps; milp gives the solver one model.",
 )
-@click.option("--profile", type=click.Choice(choices.PROFILES), help="The solver's settings.")
+@click.option(
+    "--arithmetic",
+    type=click.Choice(ARITHMETICS),
+    default="model",
+    show_default=True,
+    help="What unsat speaks of: the model as it runs, or over the real numbers.",
+)
+@click.option("--profile", type=click.Choice(PROFILES), help="The solver's settings.")
 @click.option("--timeout", default=300.0, show_default=True, help="Seconds, for all phases.")
 @click.option("--jobs", default=1, show_default=True, help="Processes for the auto strategy.")
 @click.option("--seed", type=SEED, default=0, show_default=True, help="For the attack and solver.")
@@ -54,26 +63,29 @@ def command(
     NETWORK is an ONNX file, and PROPERTY a VNN-LIB file. The first line printed is the verdict:
     unsat (it holds), sat (it is violated), timeout or unknown.
     """
-    start = time.monotonic()
+    refuse_overwriting([result_file], [network, prop])
     if result_file:
         write_result(result_file, "error")  # Stands if the input is bad, and replaces a stale one.
+    options = Configuration(**chosen)  # type: ignore[arg-type]
+    deadline = Deadline(options.timeout)
     defer_unused_numpy()
-    from bench.options import Options, verify
     from networks.onnx import read_onnx
+    from networks.property import Tensor
     from networks.vnnlib import read_vnnlib
     from prover.clock import Clock
     from prover.outcome import Outcome
 
-    options = Options(**chosen)  # type: ignore[arg-type]
     phases = ["reading"]
     Clock.on_phase = phases.append
     reporting = threading.Lock()
 
-    def report(outcome: Outcome) -> None:
+    def report(outcome: Outcome, tensors: tuple[Tensor, ...] = ()) -> None:
         reporting.acquire()  # Never released: there is one verdict.
         click.echo(_as_json(outcome) if as_json else _as_text(outcome, options.minimise))
         if result_file:
-            _write_result(result_file, outcome, prop)
+            write_result(
+                result_file, outcome.verdict, outcome.counterexample, outcome.outputs, tensors
+            )
 
     def give_up() -> None:
         try:
@@ -81,28 +93,17 @@ def command(
         finally:
             os._exit(0)
 
-    def remaining() -> float:
-        return max(1e-9, start + options.timeout - time.monotonic())
-
-    watchdog = threading.Timer(min(remaining() + GRACE_SECONDS, threading.TIMEOUT_MAX), give_up)
+    watchdog = threading.Timer(
+        min(deadline.remaining + GRACE_SECONDS, threading.TIMEOUT_MAX), give_up
+    )
     watchdog.daemon = True  # It waits for ever if it wakes while a verdict is being printed.
     watchdog.start()
     try:
-        instance = read_onnx(network), read_vnnlib(prop)
-        report(verify(*instance, replace(options, timeout=remaining())))
+        model, question = read_onnx(network), read_vnnlib(prop)
+        options = replace(options, timeout=max(1e-9, deadline.remaining))
+        report(verify(model, question, options), question.tensors)
     finally:
         watchdog.cancel()
-
-
-def _write_result(path: Path, outcome: "Outcome", prop: Path) -> None:
-    inputs, outputs = outcome.counterexample, outcome.outputs
-    if inputs is not None and outputs is not None:
-        from networks.vnnlib.assignment import tensor_assignment
-
-        if assignment := tensor_assignment(prop, inputs, outputs):
-            path.write_text(f"{outcome.verdict}\n{assignment}", encoding="utf-8")
-            return
-    write_result(path, outcome.verdict, inputs, outputs)
 
 
 def _as_json(outcome: "Outcome") -> str:
@@ -118,7 +119,17 @@ def _as_text(outcome: "Outcome", minimised: bool) -> str:
             lines.append(f"Proven: z >= {outcome.bound:.6g}. The property holds if z > 0.")
         if outcome.best is not None:
             lines.append(f"Least z found: {outcome.best:.6g}.")
+        if outcome.arithmetic:
+            lines.append(_arithmetic(outcome))
     for name, values in (("X", outcome.counterexample), ("Y", outcome.outputs)):
         if values is not None:
             lines += [f"{name}_{index} = {value!r}" for index, value in enumerate(values.tolist())]
     return "\n".join(lines)
+
+
+def _arithmetic(outcome: "Outcome") -> str:
+    line = f"Arithmetic: {outcome.arithmetic}."
+    if outcome.allowance is not None:
+        line += f" Rounding moves z by at most {outcome.allowance:.3g}"
+        line += f" ({outcome.rounding} bound)." if outcome.rounding else "."
+    return line

@@ -1,20 +1,19 @@
 """The check, on loading, that the lowered network computes what onnxruntime does."""
 
-from dataclasses import replace
+from typing import assert_never
 
 import numpy as np
 
 from networks.arrays import Array
 from networks.errors import InputError
-from networks.network import Affine, Head, Network
+from networks.network import Affine, Head, Max, Network, Relu
 from networks.onnx.runtime import Runtime
 
 # Small probes keep a softmax from saturating, and large ones overcome biases.
 PROBE_SCALES = np.array([0.01, 0.3, 1, 1, 3, 10])
 RELATIVE_TOLERANCE = 2e-5
 HEAD_TOLERANCE = 1e-5
-ROUNDING = 32 * float(np.finfo(np.float32).eps)
-NOISY_RUNS = 12
+SPARE_ROUNDINGS, EPSILON = 32, float(np.finfo(np.float32).eps)
 
 
 def check_agreement(network: Network) -> None:
@@ -31,7 +30,7 @@ def check_agreement(network: Network) -> None:
         tolerance = RELATIVE_TOLERANCE * abs(ours).max(axis=0) + np.zeros_like(ours)
         excess = _excess(ours, tolerance, network.head, theirs)
         if excess.any():
-            tolerance += np.array([_rounding_noise(network, probe, random) for probe in probes])
+            tolerance += _rounding_noise(network, probes)
             excess = _excess(ours, tolerance, network.head, theirs)
     if excess.any():
         raise InputError(
@@ -65,23 +64,28 @@ def _excess(logits: Array, tolerance: Array, head: Head | None, theirs: Array) -
     return np.where(np.isfinite(theirs), np.maximum(excess, 0), 0)  # a probe may overflow float32
 
 
-def _rounding_noise(network: Network, probe: Array, random: np.random.Generator) -> Array:
-    """How far the outputs move when every sum is disturbed in proportion to its terms.
+def _rounding_noise(network: Network, probes: Array) -> Array:
+    """How far the outputs move if each sum is far off, independently of the others.
 
     A worst-case bound would grow exponentially with depth, and then excuse any mistake.
     """
-    values = network.activations(probe)
-    spreads = {}
-    for index, node in enumerate(network.nodes):
-        if isinstance(node, Affine) and node.rounding:
-            terms = sum(abs(w) @ abs(values[source]) for source, w in node.terms.items())
-            spreads[index] = (
-                node,
-                ROUNDING * (terms + node.rounding.bias_size) + node.rounding.floor,
-            )
-    nodes, moves = list(network.nodes), []
-    for _ in range(NOISY_RUNS):
-        for index, (node, spread) in spreads.items():
-            nodes[index] = replace(node, bias=random.normal(node.bias, spread))
-        moves.append(abs(replace(network, nodes=tuple(nodes))(probe) - values[-1]))
-    return np.max(moves, axis=0)
+    sizes, variances = [abs(x) for x in network.activations(probes)], [np.zeros_like(probes)]
+    for node in network.nodes:
+        match node:
+            case Affine():
+                assert node.rounding
+                terms, rounding = node.terms.items(), node.rounding
+                size = rounding.bias_size + sum(sizes[i] @ abs(w).T for i, w in terms)
+                own = (rounding.count + SPARE_ROUNDINGS) * EPSILON * size + rounding.floor
+                variance = own**2 + sum(variances[i] @ (w**2).T for i, w in terms)
+                largest = max(sizes[i].max(initial=0) for i in node.terms)
+                if rounding.peak[0] * largest + rounding.peak[1] > np.finfo(network.dtype).max:
+                    variance += np.inf
+            case Relu():
+                variance = variances[node.source]
+            case Max():
+                variance = variances[node.source][:, node.groups].max(axis=-1)
+            case _:
+                assert_never(node)
+        variances.append(variance)
+    return np.nan_to_num(np.sqrt(variances[-1]), nan=np.inf)

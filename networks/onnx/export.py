@@ -2,7 +2,7 @@
 
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 import onnx
@@ -81,6 +81,8 @@ class _Writer:
                     for (source, weights), bias in zip(terms.items(), biases, strict=True)
                 ]
                 return reduce(lambda total, term: self.emit("Add", total, term), products)
+            case _:
+                assert_never(node)
 
     def product(self, source: str, weights: Matrix, bias: Array) -> str:
         if isinstance(weights, np.ndarray) or np.prod(weights.shape) <= MAX_DENSIFIED:

@@ -35,19 +35,26 @@ class Runtime:
 
     def __call__(self, inputs: ArrayLike) -> Array:
         """The flat outputs, after any head, for one flat input rounded to `dtype`."""
+        return np.concatenate([output.ravel() for output in self._run(inputs)], dtype=float)
+
+    @property
+    def output_shapes(self) -> dict[str, list[int]]:
+        outputs = self._run(np.zeros(sum(map(math.prod, self.shapes.values()))))
+        return {name: list(x.shape) for name, x in zip(self._scores, outputs, strict=True)}
+
+    def _run(self, inputs: ArrayLike) -> list[Array]:
         pieces = np.split(np.asarray(inputs, self.dtype).ravel(), self._starts)
         feed = {
             name: piece.reshape(shape)
             for (name, shape), piece in zip(self.shapes.items(), pieces, strict=True)
         }
-        outputs = self._session.run(self._scores, feed)
-        return np.concatenate([_flat(output) for output in outputs], dtype=float)
+        return [_array(output) for output in self._session.run(self._scores, feed)]
 
 
-def _flat(output: Array | list[dict]) -> Array:
+def _array(output: Array | list[dict]) -> Array:
     if isinstance(output, list):  # scikit-learn's ZipMap gives {class: probability} for each row
-        return np.array([score for row in output for score in row.values()])
-    return output.ravel()
+        return np.array([list(row.values()) for row in output])
+    return output
 
 
 @lru_cache(maxsize=2)

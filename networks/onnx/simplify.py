@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import assert_never
 
 from networks.network import Affine, Max, Network, Node, Relu
 
@@ -11,7 +12,13 @@ def simplify(network: Network) -> Network:
 
 
 def _sources(node: Node) -> list[int]:
-    return list(node.terms) if isinstance(node, Affine) else [node.source]
+    match node:
+        case Affine():
+            return list(node.terms)
+        case Relu() | Max():
+            return [node.source]
+        case _:
+            assert_never(node)
 
 
 def _without_dead_nodes(network: Network) -> Network:

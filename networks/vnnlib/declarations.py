@@ -4,6 +4,7 @@ import math
 import re
 
 from networks.errors import InputError
+from networks.property import Tensor
 from networks.vnnlib.limits import MAX_VARIABLES
 from networks.vnnlib.operators import Variable
 
@@ -19,6 +20,7 @@ class Declarations:
     def __init__(self) -> None:
         self.sizes = {"X": 0, "Y": 0}
         self.scalars: dict[str, Variable] = {}
+        self.tensors: list[Tensor] = []
         self._tensors: dict[str, tuple[str, int, list[int]]] = {}
 
     def declare_scalar(self, name: str, sort: str) -> None:
@@ -45,6 +47,9 @@ class Declarations:
                 raise InputError(f"{name} is declared {element}, but only real types are supported")
             if name in self._tensors:
                 raise InputError(f"{name} is declared twice")
+            self.tensors.append(
+                Tensor("input" if side == "X" else "output", name, element, tuple(shape))
+            )
             self._tensors[name] = side, self.sizes[side], shape
             self._grow(side, self.sizes[side] + math.prod(shape))
 

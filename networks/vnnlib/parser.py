@@ -21,7 +21,7 @@ COMMON_STATEMENT = re.compile(
 )
 ASSOCIATIVE = ("and", "or", "+")
 TRUTHS: dict[str, Formula] = {"true": TRUE, "false": FALSE}
-IGNORED = ("set-logic", "set-info", "set-option", "check-sat", "get-model", "get-value", "exit")
+IGNORED = ("set-logic", "set-info", "set-option", "check-sat", "get-model", "get-value")
 
 
 class Parser:
@@ -99,6 +99,9 @@ class Parser:
             case "vnnlib-version", [str(version)]:
                 if not version.strip("<>").startswith(("1.", "2.")):
                     raise InputError(f"version {version:.40} is not supported, only 1 and 2")
+            case "exit", []:
+                if self._text[self._position :].strip():
+                    raise InputError("statements follow (exit), which ends the query")
             case _ if command not in IGNORED:
                 raise InputError(f"the statement {command!r:.40} is unknown or malformed")
 

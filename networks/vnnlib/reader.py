@@ -33,7 +33,9 @@ def read_vnnlib(path: str | Path) -> Property:
             (upper if sign > 0 else lower)[index] = sign * limit
         box = InputSet(*bound_by_rows(parser.conjuncts, lower, upper))
         remaining = substitute(all_of(parser.conjuncts), partial(_unless_implied, limits))
-        return Property(*extract_equalities(box, remaining), outputs or None)
+        tensors = tuple(parser.declared.tensors)
+        real = {tensor.element.lower() for tensor in tensors} == {"real"}
+        return Property(*extract_equalities(box, remaining), outputs or None, real, tensors)
 
 
 def _limits(formula: Formula) -> Limits:

@@ -3,6 +3,7 @@ import pytest
 
 from bench.result_file import read_result, write_result
 from networks.errors import InputError
+from networks.property import Tensor
 
 
 def read(tmp_path, text):
@@ -46,3 +47,11 @@ def test_reads_a_bare_verdict(tmp_path, text, verdict):
 def test_refuses_malformed_files(tmp_path, text):
     with pytest.raises(InputError):
         read(tmp_path, text)
+
+
+def test_a_witness_holds_every_input_tensor(tmp_path):
+    roles = {"age": "input", "income": "input", "Y": "output"}
+    tensors = [Tensor(role, name, "float32", (1, 1)) for name, role in roles.items()]
+    write_result(tmp_path / "result", "sat", [0.5, -2], [3], tensors)
+    assert (tmp_path / "result").read_text().startswith("sat\nage float32 [1,1]\n0.5\nincome")
+    assert read_result(tmp_path / "result", tensors) == ("sat", [0.5, -2])

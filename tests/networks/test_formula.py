@@ -47,3 +47,10 @@ def test_constants_simplify():
     atom = at_most(1, inputs={0: 1})
     assert all_of([atom, TRUE, atom]) == any_of([atom, FALSE]) == atom
     assert (all_of([atom, FALSE]), any_of([atom, TRUE])) == (FALSE, TRUE)
+
+
+def test_pythons_connectives_cannot_drop_a_formula():
+    atom = at_most(1, inputs={0: 1})
+    for formula in (atom, TRUE, FALSE):
+        with pytest.raises(TypeError, match="any_of"):
+            assert formula or atom

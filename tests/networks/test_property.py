@@ -1,11 +1,15 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
 from networks.errors import InputError
-from networks.formula import at_most, holds
+from networks.formula import any_of, at_most, holds
 from networks.input_set import InputSet
-from networks.property import Property
+from networks.onnx import read_onnx
+from networks.property import Property, Tensor
 from tests.encoders.tiny import SQUARE, WORKED, reaches
+from tests.networks.onnx.graphs import Graph
 
 
 def test_robustness_clips_the_ball_and_counts_a_tie_as_a_violation():
@@ -30,8 +34,40 @@ def test_robustness_clips_the_ball_and_counts_a_tie_as_a_violation():
         (lambda: reaches(0, InputSet([0, 2], [1, 1])), "X_1 has no possible value"),
         (lambda: Property(SQUARE, at_most(0, outputs={1: 1})), "Y_1"),
         (lambda: Property(SQUARE, at_most(0, inputs={-1: 1})), "X_-1"),
+        (lambda: Property(([0, 0], [1, 1]), at_most(0)), "expected an InputSet"),
+        (lambda: Property(SQUARE, "Y_0 <= 1"), "expected a formula"),
+        (
+            lambda: Property(SQUARE, any_of([at_most(0, outputs={0: 1}), True])),
+            "expected a formula",
+        ),
+        (lambda: Property(SQUARE, at_most(np.nan, outputs={0: 1})), "finite"),
+        (lambda: Property(SQUARE, at_most(0, outputs={0.5: 1})), "index: coefficient"),
+        (lambda: Property(SQUARE, at_most(0, outputs=[1])), "index: coefficient"),
+        (lambda: reaches(0, InputSet(["a", 0], [1, 1])), "must be numeric"),
+        (lambda: reaches(0, InputSet([0], [1], deformation=WORKED)), "2 parameters"),
+        (lambda: Property.robustness([0, 0], "wide", 0, 2), "radius"),
+        (lambda: Property.robustness([0, 0], 1, 0.5, 2), "whole numbers"),
+        (lambda: Property.robustness([0, 0], 1, 0, 2, valid_range=1), "valid range"),
     ],
 )
 def test_mistakes_are_named(build, cause):
     with pytest.raises(InputError, match=cause):
         build().check_fits(WORKED)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "fits"),
+    [
+        ((2, 3), (1, 2, 3), True),
+        ((6,), (6,), True),
+        ((3, 2), (2, 3), False),
+        ((2, 3), (3, 2), False),
+    ],
+)
+def test_declared_shapes_must_be_the_models(tmp_path, inputs, outputs, fits):
+    graph = Graph([1, 2, 3])
+    graph.add("Relu", "x")
+    tensors = Tensor("input", "X", "float32", inputs), Tensor("output", "Y", "float32", outputs)
+    prop = Property(InputSet(np.zeros(6), np.ones(6)), at_most(0), tensors=tensors)
+    with nullcontext() if fits else pytest.raises(InputError, match=r"declared \[3, 2\]"):
+        prop.check_fits(read_onnx(graph.save(tmp_path)))

@@ -147,3 +147,11 @@ def test_a_bad_property_gets_one_line(tmp_path, assertion, cause):
 )
 def test_a_bad_option_gets_one_line_even_where_bounds_decide(tmp_path, options, cause):
     assert_refused(in_two_gigabytes(*write_files(tmp_path, "(<= Y_0 -99)"), *options), cause)
+
+
+def test_the_result_file_never_replaces_an_input(tmp_path):
+    network, prop = write_files(tmp_path, "(<= Y_0 -5)")
+    before = network.read_bytes()
+    (tmp_path / "link").symlink_to(network)
+    assert_refused(in_two_gigabytes(network, prop, "--result-file", tmp_path / "link"), "replace")
+    assert network.read_bytes() == before

@@ -75,6 +75,13 @@ def test_version_2_as_saved_on_windows(read):
     assert read(body, header).violation == at_most(2, outputs={3: 1})
 
 
+@pytest.mark.parametrize(("element", "real"), [("real", True), ("float32", False)])
+def test_only_version_2_can_ask_about_the_reals(read, element, real):
+    header = f"(declare-network f (declare-input A {element} [1]) (declare-output B {element} [1]))"
+    assert read("(assert (== A[0] 1))", header).real == real
+    assert not read(BOX + "(check-sat) (exit) ; done").real
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -84,6 +91,7 @@ def test_version_2_as_saved_on_windows(read):
         ("(assert (<= Y_0 1)\n", "line 2: .*never closed"),
         ("(assert (<= 0 X_0 1))", "X_1 has no finite lower"),
         (BOX + "(assert (>= X_1 10))", "X_1 has no possible value"),
+        (BOX + "(exit) (assert (<= Y_0 1))", r"follow \(exit\)"),
         ("(declare-const X_99999999999 Real)", "exceed the limit"),
         pytest.param("(assert " + "(and " * 10**5, "nesting exceeds", id="brackets"),
         pytest.param("(assert " + "(and (or " * 99, "nesting exceeds", id="levels"),
