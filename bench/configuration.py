@@ -141,7 +141,11 @@ def check_fields(settings: Any) -> None:
         kind = Mapping if get_origin(declared) is Mapping else declared
         if not isinstance(value, _NUMBERS.get(kind, kind)) or value != value:
             raise InputError(f"{each.name} cannot be {value!r}")
-        if isinstance(value, Integral) and kind is int and not 0 <= int(value) <= MAX_WHOLE:
+        if (
+            isinstance(value, Integral)
+            and kind in (int, int | None)
+            and not 0 <= int(value) <= MAX_WHOLE
+        ):
             raise InputError(f"{each.name} must be from 0 to {MAX_WHOLE}, not {value}")
 
 

@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import importlib
 import math
+from collections.abc import Mapping
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bench.choices import DEFAULT_SOLVER
+# Before it is imported, which would run the user's code. It checks the other packages itself.
+_found = getattr(find_spec("bench"), "origin", None)
+if _found and Path(_found).resolve() != Path(__file__).resolve().parents[1] / "bench/__init__.py":
+    raise ImportError(f"{_found} hides relubench's own package 'bench'; rename it")
+
+from bench.solvers import DEFAULT_SOLVER  # noqa: E402
+from networks.errors import InputError  # noqa: E402
+from prover.formulations import DEFAULT_FORMULATION  # noqa: E402
 
 if TYPE_CHECKING:
     from bench.analysis.frame import load_results
     from bench.solvers.protocol import Solution
+    from encoders.encode import Encoding
     from encoders.files import read_milp, write_milp
     from encoders.milp import Milp
-    from networks.errors import InputError
     from networks.formula import all_of, any_of, at_most, negate
     from networks.input_set import InputSet
     from networks.network import Network
@@ -23,7 +32,6 @@ if TYPE_CHECKING:
     from networks.property import Property
     from networks.vnnlib import read_vnnlib, write_vnnlib
     from prover.outcome import Outcome
-    from prover.single_model import encode
 
 __all__ = [
     "InputError", "InputSet", "Milp", "Network", "Outcome", "Property", "Solution",
@@ -34,10 +42,8 @@ _MODULES = {
     "bench.analysis.frame": ("load_results",),
     "bench.solvers.protocol": ("Solution",),
     "prover.outcome": ("Outcome",),
-    "prover.single_model": ("encode",),
     "encoders.files": ("read_milp", "write_milp"),
     "encoders.milp": ("Milp",),
-    "networks.errors": ("InputError",),
     "networks.formula": ("all_of", "any_of", "at_most", "negate"),
     "networks.input_set": ("InputSet",),
     "networks.network": ("Network",),
@@ -48,40 +54,92 @@ _MODULES = {
 
 
 def verify(
-    network: Network | str | PathLike[str], prop: Property | str | PathLike[str], **options: Any
+    network: Network | str | PathLike[str],
+    prop: Property | str | PathLike[str],
+    *,
+    strategy: str = "auto",
+    solver: str = DEFAULT_SOLVER,
+    formulation: str = DEFAULT_FORMULATION,
+    arithmetic: str = "model",
+    timeout: float = 300.0,
+    jobs: int = 1,
+    seed: int = 0,
+    permutation: int = 0,
+    profile: str | None = None,
+    parameters: Mapping[str, bool | int | float | str] | None = None,
+    minimise: bool = False,
 ) -> Outcome:
-    """Prove a property, or find a counterexample. Paths are read as ONNX and VNN-LIB.
+    """Prove a property, or find a counterexample. Paths are read as ONNX and VNN-LIB."""
+    options = {name: value for name, value in locals().items() if name not in ("network", "prop")}
+    from bench import configuration
 
-    Options: strategy, solver, formulation, timeout, jobs, seed, permutation, profile, parameters
-    and minimise.
-    """
-    from bench.options import Options, verify
-    from networks.onnx import read_onnx
-    from networks.vnnlib import read_vnnlib
+    chosen = configuration.Configuration(**options | {"parameters": parameters or {}})
+    return configuration.verify(*_read(network, prop), chosen)
 
-    chosen = Options(**options)
-    if isinstance(network, str | PathLike):
-        network = read_onnx(Path(network))
-    if isinstance(prop, str | PathLike):
-        prop = read_vnnlib(Path(prop))
-    return verify(network, prop, chosen)
+
+def encode(
+    network: Network | str | PathLike[str],
+    prop: Property | str | PathLike[str],
+    formulation: str = DEFAULT_FORMULATION,
+    minimise: bool = False,
+) -> Encoding:
+    """The model that the `milp` strategy solves. With `minimise`, no disjunct is left out."""
+    from bench.configuration import Configuration
+    from prover import single_model
+
+    chosen = Configuration(formulation=formulation, minimise=minimise)
+    return single_model.encode(*_read(network, prop), chosen.formulation, minimise)
 
 
 def solve(
-    milp: Milp, solver: str = DEFAULT_SOLVER, timeout: float = math.inf, **request: Any
+    milp: Milp,
+    solver: str = DEFAULT_SOLVER,
+    timeout: float = math.inf,
+    *,
+    cutoff: float | None = None,
+    target: float | None = None,
+    node_limit: int | None = None,
+    presolve: bool = True,
+    seed: int = 0,
+    profile: str = "default",
+    parameters: Mapping[str, bool | int | float | str] | None = None,
 ) -> Solution:
-    """Minimise a MILP. Options: cutoff, target, node_limit, presolve, seed, profile, parameters."""
-    from bench.solvers import get_solver
-    from bench.solvers.protocol import Request
+    """Minimise a MILP."""
+    from bench.configuration import Configuration, check_fields
+    from encoders.milp import Milp
+    from prover.solver import Request
 
-    return get_solver(solver).solve(milp, Request(timeout, **request))
+    request = Request(
+        seconds=timeout, cutoff=cutoff, target=target, node_limit=node_limit, presolve=presolve,
+        seed=seed, profile=profile, parameters=parameters or {},
+    )  # fmt: skip
+    check_fields(request)
+    if not isinstance(milp, Milp):
+        raise InputError(f"solve needs a Milp, not {type(milp).__name__}; see encode and read_milp")
+    return Configuration(solver=solver, profile=profile).solve(milp, request)
 
 
-def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(importlib.import_module(module), name)
-    raise AttributeError(f"module 'relubench' has no attribute {name!r}")
+def _read(network: object, prop: object) -> tuple[Network, Property]:
+    from networks.network import Network
+    from networks.onnx import read_onnx
+    from networks.property import Property
+    from networks.vnnlib import read_vnnlib
+
+    network = read_onnx(Path(network)) if isinstance(network, str | PathLike) else network
+    prop = read_vnnlib(Path(prop)) if isinstance(prop, str | PathLike) else prop
+    if not isinstance(network, Network) or not isinstance(prop, Property):
+        given = f"{type(network).__name__} and {type(prop).__name__}"
+        raise InputError(f"expected a Network and a Property, or their paths, not {given}")
+    return network, prop
+
+
+if not TYPE_CHECKING:  # Or a type checker would accept any name.
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(importlib.import_module(module), name)
+        raise AttributeError(f"module 'relubench' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -17,8 +17,8 @@ jobs:
       matrix:
         python: ["3.11", "3.13"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
           cache: pip
@@ -29,7 +29,7 @@ jobs:
       - name: Summarise the gate
         if: ${{ !cancelled() && hashFiles('build/gate/summary.md') != '' }}
         run: cat build/gate/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: gate-${{ matrix.python }}

@@ -1,4 +1,4 @@
-name: Newest solvers
+name: Newest and oldest dependencies
 
 on:
   schedule:
@@ -13,8 +13,8 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - name: Install the newest releases, and the pinned ones beside them
@@ -28,9 +28,19 @@ jobs:
         run: >
           python -m bench compare .venv/bin/python python --out build/nightly
           --markdown "$GITHUB_STEP_SUMMARY" --junit build/nightly/junit.xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: nightly
           path: build/nightly
           if-no-files-found: ignore
+
+  oldest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: pipx run tox -e floors

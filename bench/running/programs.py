@@ -1,6 +1,5 @@
 """What an entrant's command runs, so that a resumed run notices when that has changed."""
 
-import hashlib
 import itertools
 import shutil
 import sys
@@ -10,6 +9,7 @@ from os.path import isfile
 from pathlib import Path
 
 from bench.configuration import Entrant
+from bench.solvers.fingerprint import digest
 from networks.errors import InputError
 
 
@@ -19,11 +19,7 @@ def program_digest(name: str, entrant: Entrant, must_exist: bool) -> str:
     program = shutil.which(entrant.folder / word if "/" in word else word)
     if must_exist and not program:
         raise InputError(f"entrant {name}: {word} is not an executable program")
-    digest = hashlib.sha256()
-    for path in filter(None, (program, *sorted(_named(entrant)))):
-        with open(path, "rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:12]
+    return digest(filter(None, (program, *_named(entrant))))
 
 
 def _named(entrant: Entrant) -> Iterator[Path]:

@@ -1,4 +1,4 @@
-"""Suites: which instances to run, under which configurations. See docs/suites.md."""
+"""Suites: which instances to run, under which configurations. See docs/running.md."""
 
 import tomllib
 from collections import Counter

@@ -70,3 +70,13 @@ def test_runs_are_found_in_a_tree(tmp_path):
             pass
     assert find_runs(tmp_path) == runs
     assert find_runs(runs[1]) == runs[1:]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"), [("0.5", '"soon"'), ("0.5", "NaN"), ('"unsat"', '"x"'), ('"é', '"\udcff')]
+)
+def test_a_damaged_value_is_named(path, good, bad):
+    text = path.read_text().replace("\\u00e9", "é").replace(good, bad)
+    path.write_text(text, errors="surrogateescape")
+    with pytest.raises(InputError, match=r"records\.jsonl, line 1"):
+        read_records(path.parent)

@@ -33,3 +33,44 @@ def test_bad_input_is_named(tmp_path):
         relubench.verify("a.onnx", "b.vnnlib", formulation="tight")
     with pytest.raises(relubench.InputError, match=r"a\.onnx"):
         relubench.verify(tmp_path / "a.onnx", tmp_path / "b.vnnlib")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"timeout": "5"},
+        {"timeout": float("nan")},
+        {"seed": -1},
+        {"seed": 0.5},
+        {"solver": None},
+        {"parameters": "presolve"},
+        {"arithmetic": "float"},
+    ],
+)
+def test_a_bad_option_is_an_input_error(options):
+    with pytest.raises(relubench.InputError, match=next(iter(options))):
+        relubench.verify("a.onnx", "b.vnnlib", **options)
+
+
+@pytest.mark.parametrize("function", [relubench.verify, relubench.encode, relubench.solve])
+def test_an_object_of_the_wrong_kind_is_an_input_error(function):
+    with pytest.raises(relubench.InputError, match="not list"):
+        function(*([[1.0]] if function is relubench.solve else [[1.0], None]))
+
+
+@pytest.mark.parametrize(
+    ("hider", "arguments", "status"),
+    [
+        ("bench.py", ["-c", "import relubench"], 1),
+        ("prover/__init__.py", ["-c", "import relubench"], 1),
+        ("networks/__init__.py", ["-m", "bench", "--help"], 2),
+    ],
+)
+def test_a_users_package_that_hides_ours_is_named(tmp_path, monkeypatch, hider, arguments, status):
+    monkeypatch.setenv("PYTHONPATH", str(PAGE.parents[1]))
+    (tmp_path / hider).parent.mkdir(exist_ok=True)
+    (tmp_path / hider).touch()
+    command = [sys.executable, *arguments]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == status
+    assert f"{hider} hides relubench's own package" in done.stderr

@@ -3,6 +3,7 @@
 import gzip
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -11,7 +12,7 @@ import pytest
 from bench.configuration import Configuration
 from bench.running import environment
 from bench.running.run import Settings, run_instances, run_suite
-from bench.running.witnesses import read_witness
+from bench.running.witnesses import read_witness, write_witness
 from bench.suites import Overrides, load_suite
 from bench.suites.files import File
 from bench.suites.suite import Instance
@@ -50,6 +51,7 @@ def test_every_axis_gives_the_known_verdicts(tmp_path):
         assert record.peak_memory_mb > 10
         assert record.seconds >= 0.99 * sum(record.phase_seconds.values())
     textbook = [r for r in finished.records if r.formulation == "constant" and not r.permutation]
+    assert {(r.unstable, r.arithmetic) for r in textbook} == {(2, "model")}
     assert len({record.milp_hash for record in textbook}) == 2
     assert all(record.root_bound < 0 for record in textbook if record.verdict == "sat")
     assert str(tmp_path) not in (tmp_path / "out/records.jsonl").read_text()
@@ -171,3 +173,40 @@ def test_the_harness_needs_no_job_libraries():
     script = "import sys, bench.running.run; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"onnxruntime", "pandas", "sklearn", "distributed"} & set(loaded)
+
+
+def test_fresh_runs_everything_and_takes_nothing_back(tmp_path):
+    suite = load_suite(write_example(tmp_path), Overrides(solvers=["highs"], minimise=[True]))
+    first = run_suite(suite, tmp_path / "out", ONE).records
+    assert [record.best for record in first] == pytest.approx([1, -1], abs=1e-4)
+    second = run_suite(suite, tmp_path / "out", replace(ONE, fresh=True)).records
+    assert all(old.seconds != new.seconds for old, new in zip(first, second, strict=True))
+    assert len(lines(tmp_path / "out")) == 2
+    assert (tmp_path / "out/discarded.jsonl").read_text().count("verdict") == 2
+
+
+@pytest.mark.parametrize("command", ["sh tool.sh {result}", "sh -c '. ./tool.sh' {result}"])
+def test_an_entrant_runs_again_when_its_program_changes(tmp_path, command):
+    write_example(tmp_path)
+    text = 'instance = [{network = "net.onnx", property = "safe.vnnlib"}]\n'
+    text += f'entrant = [{{name = "tool", command = "{command}"}}]'
+    for verdict in ("unknown", "unsat"):
+        (tmp_path / "tool.sh").write_text(f"echo {verdict} > ${{1:-$0}}")
+        assert [record.verdict for record in run_text(tmp_path, text).records] == [verdict]
+
+
+@pytest.mark.parametrize("output", ["records.jsonl", "suite-copy.csv", "cactus.png"])
+def test_a_run_never_writes_over_an_input(tmp_path, output):
+    suite = load_suite(write_example(tmp_path))
+    (tmp_path / output).symlink_to(tmp_path / "expected.csv")
+    with pytest.raises(InputError, match=r"would replace the input .*expected\.csv"):
+        run_suite(suite, tmp_path, ONE)
+
+
+@pytest.mark.parametrize("kept", [0, 1, 100, -1])
+def test_a_damaged_witness_is_named(tmp_path, kept):
+    write_witness(tmp_path, "key", dict.fromkeys(("inputs", "outputs", "parameters"), np.ones(2)))
+    path = tmp_path / "witnesses/key.npz"
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(InputError, match=r"key\.npz: the witness is damaged"):
+        read_witness(tmp_path, "key")

@@ -146,6 +146,7 @@ def test_a_skipped_job_runs_once_it_is_reached(run, tmp_path):
     [
         ({"setup": replace(SETUP, code="new")}, 1, "other code"),
         ({"setup": replace(SETUP, versions={"scip": "2", "highs": "1"})}, 0.5, "version of scip"),
+        ({"setup": replace(SETUP, builds={"scip": "other"})}, 0.5, "build of scip"),
         ({"machine": "there"}, 1, "another machine"),
         ({"overrides": Overrides(timeout=6)}, 1, "limits"),
     ],

@@ -40,7 +40,7 @@ def test_the_documented_blocks_load(load, tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "acasxu").mkdir()
     (tmp_path / "acasxu/instances.csv").write_text("../a.onnx,../p.vnnlib,5")
-    page = (Path(__file__).parents[3] / "docs/suites.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/running.md").read_text()
     suite = load("\n".join(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)))
     assert len(suite.instances) == 3
 
@@ -113,11 +113,13 @@ def test_mistakes_are_named_in_one_line(load, text, words):
         "a.onnx,p.vnnlib,5\na.onnx,q.vnnlib,7.5\n",
         '\ufeffonnx,vnnlib,timeout\r\n"./a.onnx", p.vnnlib ,5\r\n,,\r\na.onnx,q.vnnlib.gz,7.5,',
         "# mine\na.onnx,p.vnnlib,5\n\na.onnx,p.vnnlib,5\n.\\a.onnx,q.vnnlib,7.5",
+        "sep=;\nOur benchmark;;\nnetwork;property;seconds\na.onnx;p.vnnlib;5\na.onnx;q.vnnlib;7,5",
+        "\tTimeout (s)\tvnnlib\tonnx\n0\t5\tp.vnnlib\ta.onnx\n1\t7.5\tq.vnnlib\ta.onnx",
     ],
 )
 def test_a_competition_folder_has_limits_and_known_answers(load, tmp_path, text):
     (tmp_path / "expected.csv").write_text(
-        "network,property,verdict,votes\na.onnx,p.vnnlib,UNSAT,3\na.onnx,q.vnnlib,unknown,0\n"
+        "votes;verdict;network;property\n3;UNSAT;a.onnx;p.vnnlib\n0;unknown;a.onnx;q.vnnlib\n"
     )
     suite = load(text, "instances.csv")
     assert suite.name == tmp_path.name
@@ -131,7 +133,8 @@ def test_a_competition_folder_has_limits_and_known_answers(load, tmp_path, text)
 @pytest.mark.parametrize(
     ("row", "words"),
     [
-        ("a.onnx;p.vnnlib;5", "separated by commas"),
+        ("a.onnx,p.vnnlib", "three columns"),
+        ("a.onnx;p.vnnlib;1,200", "ambiguous"),
         ("a.onnx,p.vnnlib,soon", "not 'soon'"),
         ("a.onnx,absent.vnnlib,5", "absent.vnnlib: no such file"),
     ],
