@@ -46,7 +46,7 @@ def _read(path: Path) -> Iterator[Record]:
                 continue
             try:
                 yield _parse(line)
-            except (ValueError, RecursionError) as error:
+            except (ValueError, msgspec.DecodeError, RecursionError) as error:
                 raise InputError(f"{path}, line {number}: not a record: {error}") from None
 
 

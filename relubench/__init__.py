@@ -73,7 +73,8 @@ def verify(
     options = {name: value for name, value in locals().items() if name not in ("network", "prop")}
     from bench import configuration
 
-    chosen = configuration.Configuration(**options | {"parameters": parameters or {}})
+    options["parameters"] = parameters or {}
+    chosen = configuration.Configuration(**options)
     return configuration.verify(*_read(network, prop), chosen)
 
 

@@ -62,7 +62,7 @@ def _judge(result: Path, network: Network, property: Property, ending: str) -> F
     if not result.is_file():
         return {"verdict": "error", "reason": f"no result file: {ending}"}
     try:
-        verdict, inputs = read_result(result)
+        verdict, inputs = read_result(result, property.tensors)
     except InputError as error:
         return {"verdict": "error", "reason": str(error)}
     if verdict != "sat":
