@@ -7,13 +7,13 @@ change what the gate covers, and update the baseline afterwards.
 import shutil
 from pathlib import Path
 
-from bench.choices import FORMULATIONS, OPEN_SOLVERS
-from bench.solvers import get_solver
+from bench.solvers import OPEN_SOLVERS, get_solver
 from bench.solvers.protocol import Request, Status
 from encoders.files import read_milp, write_milp
 from networks.families import Spec, generate
 from networks.onnx import read_onnx
 from networks.vnnlib import read_vnnlib
+from prover.formulations import PRESETS
 from prover.single_model import encode
 
 FOLDER = Path(__file__).parents[1] / "bench/suites/regression"
@@ -34,7 +34,7 @@ NETWORKS = {
     "twin": Spec("twin", 6, 2),
 }
 HEADER = """\
-# The regression gate's suite: see docs/ci.md. Written by benchmarks/freeze_regression.py.
+# The regression gate's suite: see docs/regressions.md. Written by benchmarks/freeze_regression.py.
 
 timeout = 60  # Far above any job's time, so that load cannot cost a verdict.
 root_bound = true
@@ -78,7 +78,7 @@ def main() -> None:
         f'    {{ only = "models", seeds = {i}, permutations = {i} }},' for i in range(REPEATS)
     )
     header = HEADER.format(
-        repeats="\n".join(repeats), formulations=", ".join(f'"{name}"' for name in FORMULATIONS)
+        repeats="\n".join(repeats), formulations=", ".join(f'"{name}"' for name in PRESETS)
     )
     blocks = [freeze_model(*item) for item in MODELS.items()]
     blocks += [freeze_network(*item) for item in NETWORKS.items()]

@@ -39,7 +39,7 @@ PLANTS = {
         "root bound",
         "prover/formulations.py",
         wrapping(
-            "bounds_for",
+            "Formulation.bound",
             "bounds = original(*given)",
             "for lower, upper in zip(bounds.lower[1:], bounds.upper[1:]):",
             "    lower[lower < 0] *= 1.1",
@@ -49,8 +49,8 @@ PLANTS = {
     ),
     "lp skips its tightening": Plant(
         "binaries",
-        "prover/formulations.py",
-        wrapping("bounds_for", "return original(given[0].replace('lp', 'symbolic'), *given[1:])"),
+        "prover/bounds/lp.py",
+        "from prover.bounds.symbolic import bounds",
     ),
     "rows written twice": Plant(
         "rows",
@@ -58,9 +58,7 @@ PLANTS = {
         "once = ModelBuilder.add_rows\n"
         "ModelBuilder.add_rows = lambda *a, **k: (once(*a, **k), once(*a, **k))[0]",
     ),
-    "ideal adds no cuts": Plant(
-        "root bound", "encoders/layers/ideal_cuts.py", wrapping("add_ideal_cuts", "pass")
-    ),
+    "ideal adds no cuts": Plant("root bound", "encoders/rows/ideal.py", "del Rows.strengthen"),
     "SCIP branches at random": Plant(
         "nodes",
         "bench/solvers/scip.py",
@@ -104,7 +102,7 @@ PLANTS = {
 
 
 def copy_code(source: Path, target: Path) -> Path:
-    for package in ("bench", "encoders", "networks"):
+    for package in ("bench", "encoders", "networks", "prover"):
         shutil.copytree(source / package, target / package)
     return target
 

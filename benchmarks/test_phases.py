@@ -5,7 +5,6 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from bench.choices import FORMULATIONS
 from bench.solvers import solver_names
 from bench.solvers.protocol import Request
 from encoders.files import read_milp, write_milp
@@ -70,7 +69,7 @@ def test_bounds(benchmark, instance, formulation):
 
 
 @pytest.mark.benchmark(group="encoding")
-@pytest.mark.parametrize("formulation", FORMULATIONS)
+@pytest.mark.parametrize("formulation", PRESETS)
 def test_encoding(benchmark, instance, formulation):
     query = Query.of(*instance)
     bounds = PRESETS[formulation].bound(query.margins, query.input_set, NEVER)

@@ -110,6 +110,8 @@ class Encoder:
                     assert_never(node)
         self.rows.strengthen(values[-1], deadline)
         self.big_m = max(self.big_m, self.rows.big_m)
+        if not self.builder.known.size:  # Solvers and their readers refuse a model with no column.
+            self.builder.add_columns(np.zeros(1), 0, 0)
         milp = self.builder.build(values[-1], values[0])
         # However narrow a neuron's range is, an unscaled row is held to an absolute tolerance,
         # and cuts derived from it err in proportion to M.

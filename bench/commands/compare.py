@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from bench.commands.check import judge
+from bench.commands.check import judge, refuse_reports
 from bench.commands.options import (
     FOLDER,
     LOCAL_RESULTS,
@@ -46,9 +46,12 @@ def command(
     An environment is a Python interpreter, a virtual environment, or a folder to put first on this
     Python's path, such as a checkout or the target of `pip install --target`.
     """
-    from bench.gate.interleave import interleave
-    from bench.suites import Overrides
+    from bench.gate.interleave import SIDES, interleave
+    from bench.suites import Overrides, load_suite
 
-    old, new = interleave((baseline, candidate), source, Overrides(solvers, seeds=seeds), out)
+    overrides = Overrides(solvers, seeds=seeds)
+    inputs = [*load_suite(source, overrides).files, Path(baseline), Path(candidate)]
+    refuse_reports(markdown, junit, [out / side for side in SIDES], inputs)
+    old, new = interleave((baseline, candidate), source, overrides, out)
     click.echo(f"Records: {old} and {new}")
     judge(old, new, True, markdown, junit)

@@ -1,1 +1,1 @@
-"""The regression gate: a candidate run against a baseline. See docs/ci.md."""
+"""The regression gate: a candidate run against a baseline. See docs/regressions.md."""

@@ -11,6 +11,7 @@ from bench.running.run import Settings, run_suite
 from bench.store import RECORDS, open_store, read_records
 from bench.suites import Suite
 from networks.errors import InputError
+from networks.files import refuse_overwriting
 
 
 class UnfitBaselineError(Exception):
@@ -19,6 +20,7 @@ class UnfitBaselineError(Exception):
 
 def update_baseline(suite: Suite, folder: Path, jobs: int | None = None) -> Result | None:
     """Returns the new records held to the old, if there were any."""
+    refuse_overwriting([folder / RECORDS], suite.files)
     old = read_records(folder) if (folder / RECORDS).exists() else []
     if others := {record.suite for record in old} - {suite.name}:
         raise InputError(f"{folder} holds results of the suite {min(others)}; choose another --out")

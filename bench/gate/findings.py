@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bench.analysis.labels import MISSING, Configuration
+from bench.analysis.labels import MISSING
+from bench.configuration import EXTERNAL, REPEATS
 from bench.records import Record
 
 
@@ -35,8 +36,8 @@ class Finding:
 
 def method(record: Record) -> str:
     """The configuration, without its seed and permutation."""
-    words = Configuration.of(record)
-    return " ".join(word for word in words if word not in ("", "milp", "external", "default"))
+    words = str(record.axes.without(REPEATS)).split()
+    return " ".join(word for word in words if word not in ("milp", EXTERNAL))
 
 
 def cell(record: Record) -> str:

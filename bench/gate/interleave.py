@@ -51,13 +51,17 @@ def interleave(
     environments: tuple[str, str], source: str, overrides: Overrides, out: Path
 ) -> list[Path]:
     """Returns the two runs' folders. An earlier comparison in `out` is replaced."""
-    jobs = sum(1 for _ in plan(load_suite(source, overrides)))
+    suite = load_suite(source, overrides)
+    jobs = sum(1 for _ in plan(suite))
     pythons = [_python(environment) for environment in environments]
     folders = [out / name for name in SIDES]
-    with _taken(out, folders), ExitStack() as stack:
+    inputs = [*suite.files, *map(Path, environments)]
+    # An older release on one side may not know every axis.
+    given = {name: value for name, value in asdict(overrides).items() if value}
+    with _taken(out, folders, inputs), ExitStack() as stack:
         sides = []
         for name, python, folder in zip(environments, pythons, folders, strict=True):
-            arguments = [source, str(folder), json.dumps(asdict(overrides))]
+            arguments = [source, str(folder), json.dumps(given)]
             sides.append(stack.enter_context(_started(name, *python, arguments)))
         _alternate(sides, jobs)
         for folder in folders:
@@ -90,10 +94,13 @@ def _python(environment: str) -> tuple[str, dict[str, str]]:
 
 
 @contextmanager
-def _taken(out: Path, folders: list[Path]) -> Iterator[None]:
+def _taken(out: Path, folders: list[Path], inputs: list[Path]) -> Iterator[None]:
     """Empty the folders: a resumed run's times would not be interleaved."""
     for folder in folders:
         refuse_published(folder)
+        for path in inputs:
+            if path.resolve().is_relative_to(folder.resolve()):
+                raise InputError(f"emptying {folder} would remove {path}; choose another --out")
         if folder.exists() and not (folder / INTERLEAVED).exists():
             raise InputError(f"{folder} is not from an earlier comparison; choose another --out")
     with locked(out):

@@ -6,7 +6,6 @@ from scipy import sparse
 from scipy.optimize import LinearConstraint
 from scipy.optimize import milp as scipy_milp
 
-from bench.choices import FORMULATIONS
 from encoders.files import read_milp, write_milp
 from encoders.relaxation import certified_bound, root_bound
 from networks.deadline import NEVER
@@ -14,6 +13,7 @@ from networks.formula import all_of, at_most
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.property import Property
+from prover.formulations import PRESETS
 from prover.single_model import encode
 from tests.encoders.tiny import (
     SQUARE,
@@ -52,7 +52,7 @@ def at_input(milp, point):
     )
 
 
-@pytest.mark.parametrize("formulation", FORMULATIONS)
+@pytest.mark.parametrize("formulation", PRESETS)
 @pytest.mark.parametrize("seed", range(4))
 def test_at_any_input_the_model_gives_the_true_z(seed, formulation):
     random = np.random.default_rng(seed)
@@ -64,7 +64,7 @@ def test_at_any_input_the_model_gives_the_true_z(seed, formulation):
         assert minimum(at_input(model, point)) == pytest.approx(truth, abs=1e-4)
 
 
-@pytest.mark.parametrize("formulation", FORMULATIONS)
+@pytest.mark.parametrize("formulation", PRESETS)
 @pytest.mark.parametrize("suffix", ["mps", "lp"])
 def test_exported_files_keep_the_minimum(tmp_path, formulation, suffix):
     path = tmp_path / f"model.{suffix}"
@@ -74,7 +74,7 @@ def test_exported_files_keep_the_minimum(tmp_path, formulation, suffix):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_tighter_formulations_have_root_bounds_no_worse(seed):
-    models = {name: encode(*random_instance(seed), name, minimise=True) for name in FORMULATIONS}
+    models = {name: encode(*random_instance(seed), name, minimise=True) for name in PRESETS}
     roots = {name: root_bound(encoding.milp) for name, encoding in models.items()}
     steps = ["constant interval", "interval symbolic", "lp partition", "lp ideal"]
     # A neuron that tighter bounds settle leaves the model, and takes its own rows along.
@@ -85,7 +85,7 @@ def test_tighter_formulations_have_root_bounds_no_worse(seed):
     assert max(roots.values()) <= true_minimum(seed) + 1e-6
 
 
-@pytest.mark.parametrize("formulation", FORMULATIONS)
+@pytest.mark.parametrize("formulation", PRESETS)
 def test_the_hash_repeats_and_follows_the_instance(formulation):
     def digest(radius):
         network = Network.from_layers(random_layers(np.random.default_rng(0), 4, 12, 12, 1))

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from bench.commands import baseline, check, compare
 from bench.gate.baseline import UnfitBaselineError, update_baseline
 from bench.gate.check import check_folders
 from bench.gate.interleave import interleave
@@ -14,6 +15,7 @@ from bench.suites import Overrides, load_suite
 from networks.errors import InputError
 from tests.bench.running.example import ROOT, write_example
 
+BASELINE = ROOT / "results/baseline"
 HIGHS = Overrides(solvers=["highs"], formulations=["constant"], seeds=[0, 1])
 # A checkout whose HiGHS adapter writes its side's name as it starts and as it ends.
 TELLING = """
@@ -31,7 +33,7 @@ def checkout(folder, log):
     shutil.copytree(ROOT / "bench", folder / "bench")
     with (folder / "bench/solvers/highs.py").open("a") as adapter:
         adapter.write(TELLING.format(log=str(log), side=folder.name))
-    for package in ("encoders", "networks"):
+    for package in ("encoders", "networks", "prover"):
         (folder / package).symlink_to(ROOT / package)
     return str(folder)
 
@@ -61,6 +63,26 @@ def test_bad_environments_and_other_peoples_folders_are_refused(tmp_path):
     (tmp_path / "baseline").mkdir()
     with pytest.raises(InputError, match="not from an earlier comparison"):
         interleave((sys.executable, sys.executable), suite, HIGHS, tmp_path)
+
+
+def test_no_output_replaces_an_input(tmp_path):
+    kept = tmp_path / "out/baseline"
+    kept.mkdir(parents=True)
+    suite = write_example(kept)
+    (kept / "INTERLEAVED").touch()
+    (kept / "records.jsonl").symlink_to(kept / "net.onnx")
+    before = {path: path.read_bytes() for path in kept.iterdir()}
+    comparing = [sys.executable, sys.executable, "--suite", suite, "--out"]
+    for command, *arguments in (
+        (check.command, kept, BASELINE, "--junit", kept / "records.jsonl"),
+        (check.command, BASELINE, BASELINE, "--junit", kept / "a", "--markdown", kept / "a"),
+        (baseline.command, "--suite", suite, "--out", kept),
+        (compare.command, *comparing, tmp_path / "other", "--markdown", kept / "safe.vnnlib"),
+        (compare.command, *comparing, kept.parent),
+    ):
+        with pytest.raises(InputError, match=r"would (replace|remove)"):
+            command.main(list(map(str, arguments)), standalone_mode=False)
+    assert {path: path.read_bytes() for path in kept.iterdir()} == before
 
 
 def test_only_a_sound_run_of_the_same_suite_replaces_a_baseline(tmp_path):
