@@ -48,8 +48,7 @@ def seal(*folders: Path) -> bytes:
 def check_records(
     baseline: list[Record], candidate: list[Record], times: bool = True, interleaved: bool = False
 ) -> Result:
-    slots = {slot_of(record): record for record in candidate}
-    pairs = [Pair(old, new) for old in baseline if (new := slots.get(slot_of(old)))]
+    pairs = list(_paired(baseline, candidate))
     findings = [
         *check_coverage(baseline, pairs),
         *check_verdicts(pairs, candidate),
@@ -73,6 +72,15 @@ def check_records(
             "`compare` finds smaller slowdowns."
         )
     return Result(findings, notes)
+
+
+def _paired(baseline: list[Record], candidate: list[Record]) -> Iterator[Pair]:
+    """A job over the reals may be met by one in the model's own arithmetic, which proves more."""
+    slots, taken = {slot_of(record): record for record in candidate}, set(map(slot_of, baseline))
+    for old in baseline:
+        stricter = old.instance, old.axes._replace(arithmetic="model")
+        if new := slots.get(slot_of(old)) or (stricter not in taken and slots.get(stricter)):
+            yield Pair(old, new)
 
 
 def _differences(pairs: list[Pair]) -> Iterator[str]:

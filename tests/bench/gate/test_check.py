@@ -52,6 +52,12 @@ def test_the_committed_baseline_covers_the_suite_with_real_branching():
     assert not failures(RECORDS[::-1])
 
 
+def test_a_baseline_over_the_reals_takes_a_stricter_candidate_but_not_the_reverse():
+    real = edited({}, arithmetic="real")
+    assert not failures(RECORDS, real)
+    assert ("highs lp tuned", "jobs") in failures(real)
+
+
 TWIN = {"instance": "twin", "formulation": "lp"}
 ONE_JOB = {"instance": "twin-a", "solver": "cbc", "seed": 2}
 VERDICT = ("cbc on twin-a", "verdict")
