@@ -100,7 +100,7 @@ def test_only_a_sound_run_of_the_same_suite_replaces_a_baseline(tmp_path):
 
 def test_a_configuration_can_be_kept_to_models_or_networks():
     jobs = list(plan(load_suite("regression")))
-    profiles = {(job.source.property is None, job.configuration.profile) for job in jobs}
+    profiles = {(job.source.property is None, job.configuration.axes.profile) for job in jobs}
     assert profiles == {(True, "default"), (False, "tuned")}
 
 
