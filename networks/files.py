@@ -18,6 +18,8 @@ _LOCATION = re.compile(rb"\n\x08location\x12(?:([\x80-\xff])([\0-\x7f])|([\0-\x7
 
 def locate(path: str | Path) -> Path:
     """The path itself, or its `.gz` where only that exists, as benchmarks are often shipped."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected a path, not {type(path).__name__}")
     compressed = Path(f"{path}.gz")
     return compressed if not Path(path).exists() and compressed.exists() else Path(path)
 

@@ -111,10 +111,10 @@ class Supervisor:
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        wanted = {"relubench": setup.code, **setup.versions}
-        for name, found in {"relubench": code, **versions}.items():
-            if found != wanted[name]:
-                raise InputError(f"a worker has {name} {found}, but the run has {wanted[name]}")
+        compared = [(name, found, setup.versions[name]) for name, found in versions.items()]
+        for name, found, wanted in [("relubench", code, setup.code), *compared]:
+            if found != wanted:
+                raise InputError(f"a worker has {name} {found}, but the run has {wanted}")
         share = environment.default_memory_mb(setup.jobs)
         self.memory_mb = setup.memory_mb or share
         self.untimed_mb = max(self.memory_mb, share)

@@ -189,7 +189,7 @@ def test_fresh_runs_everything_and_takes_nothing_back(tmp_path):
 def test_an_entrant_runs_again_when_its_program_changes(tmp_path, command):
     write_example(tmp_path)
     text = 'instance = [{network = "net.onnx", property = "safe.vnnlib"}]\n'
-    text += f'entrant = [{{name = "tool", command = "{command}"}}]'
+    text += f'entrant = [{{name = "relubench", command = "{command}"}}]'
     for verdict in ("unknown", "unsat"):
         (tmp_path / "tool.sh").write_text(f"echo {verdict} > ${{1:-$0}}")
         assert [record.verdict for record in run_text(tmp_path, text).records] == [verdict]
