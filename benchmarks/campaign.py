@@ -15,14 +15,13 @@ from typing import Any
 import click
 
 import relubench
-from bench import choices
-from prover.options import ONE_THREAD
+from bench.solvers import OPEN_SOLVERS
+from prover.formulations import PRESETS
+from prover.options import ONE_THREAD, STRATEGIES
 
 CONFIGURATIONS = [
     {"solver": solver, "formulation": formulation, "strategy": strategy}
-    for solver, formulation, strategy in itertools.product(
-        choices.OPEN_SOLVERS, choices.FORMULATIONS, choices.STRATEGIES
-    )
+    for solver, formulation, strategy in itertools.product(OPEN_SOLVERS, PRESETS, STRATEGIES)
 ]
 VERDICTS = ("sat", "unknown", "timeout", "refused", "unsat")
 
