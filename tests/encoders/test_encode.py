@@ -36,7 +36,7 @@ def minimum(milp):
         integrality=milp.integral,
         bounds=(milp.column_lower, milp.column_upper),
         constraints=rows,
-        options={"mip_rel_gap": 0, "presolve": False},  # Its presolve can lose feasible points.
+        options={"mip_rel_gap": 0},
     )
     assert result.success, result.message
     return result.fun + milp.offset

@@ -15,7 +15,7 @@ from encoders.bounds import Bounds, interval_bounds
 
 def bounds(network, box, deadline):
     found = interval_bounds(network, box.lower, box.upper)
-    return Bounds([low - 100 for low in found.lower], [high + 100 for high in found.upper])
+    return Bounds([low - 30 for low in found.lower], [high + 30 for high in found.upper])
 """
 TWO_BINARIES = """
 from encoders.rows import scaled
@@ -48,7 +48,7 @@ def test_new_bounds(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setitem(BOUNDS, "padded", "padded_bounds")
     for rows in ROWS:
-        assert encoded("padded", rows).big_m > 100 > encoded("symbolic", rows).big_m
+        assert encoded("padded", rows).big_m > 30 > encoded("symbolic", rows).big_m
 
 
 def test_new_rows(tmp_path, monkeypatch):
