@@ -19,7 +19,7 @@ PRECISE = decimal.Context(prec=120)
 
 
 def exact(values: ArrayLike) -> NDArray:
-    return np.vectorize(Decimal, [object])(np.asarray(values, float))
+    return np.asarray(np.frompyfunc(Decimal, 1, 1)(np.asarray(values, float)), object)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,7 @@ class Tensor:
         real = np.hstack([tensor.real for tensor in (self, *others)])
         return self.then("Concat", real, *others, axis=1)
 
-    def gather(self, indices: ArrayLike) -> "Tensor":
+    def gather(self, indices: list[int]) -> "Tensor":
         index = self.graph.constant(indices, np.int64)
         return self.then("Gather", self.real[:, indices], index, axis=1)
 

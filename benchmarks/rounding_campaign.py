@@ -21,8 +21,9 @@ from benchmarks.exact_graph import PRECISE, exact, run
 from benchmarks.rounding_networks import Builder, pick
 
 KINDS = (
-    "plain", "absorption", "cancellation", "long_sum", "raw_features", "no_float32",
-    "flipped_relu", "underflow", "overflow", "saturation", "tie",
+    "plain", "absorption", "cancellation", "absorbed_terms", "equal_terms", "constant_sum",
+    "raw_features", "no_float32", "flipped_relu", "underflow", "overflow", "not_a_number",
+    "saturation", "tie",
 )  # fmt: skip
 TIMEOUT = 1.0
 POINTS = 48
@@ -67,7 +68,7 @@ def draw(kind: str, inputs: int, loose: bool, random: Generator) -> Case:
         if found := tied(seen) if kind == "tie" else beyond(seen, outputs.real, least, random):
             index, broken, safe = found
             safe_corners = corners
-            if kind == "overflow":
+            if kind in ("overflow", "not_a_number"):
                 safe_corners = np.array([[1, 0], [0.999, 0.001]]) @ corners
                 safe = Limit(broken.weights, abs(outputs.values).max() + 1)
             elif kind == "saturation":
@@ -132,7 +133,7 @@ def properties(case: Case, shape: str) -> tuple[rb.Property, rb.Property]:
 def trial(number: int, timeout: float = TIMEOUT, arithmetic: str = "model") -> Result:
     """Everything about a trial follows from its number and from how this processor rounds."""
     random = np.random.default_rng(number)
-    kind, shape = KINDS[number % len(KINDS)], pick(random, ["one", "one", "and", "or"])
+    kind, shape = pick(random, KINDS), pick(random, ["one", "one", "and", "or"])
     inputs, loose = pick(random, [2, 3, 13, 16]), random.random() < 0.6
     options = configuration(number) | {"minimise": random.random() < 0.1}
     case = draw(kind, inputs, loose, random)

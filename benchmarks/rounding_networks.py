@@ -59,21 +59,42 @@ class Builder:
             )
         )
 
-    def long_sum(self) -> Tensor:
-        """Small or equal terms all round the same way, so that errors grow with their count."""
+    def absorbed_terms(self) -> Tensor:
+        """A few large terms, or hundreds, come first in a sum and swallow the small ones."""
         v, count = self._body().gather([0]), int(2 ** self.random.uniform(5, 11))
-        first = pick(self.random, [0.0, 1.0, 1.0, 1.0])
-        each = self.random.uniform(0.3, 3) * 2.0**-24 if first else self.random.uniform(0.1, 1)
-        terms = (v * 0 + first).concat((v * each).gather([0] * count))
-        total = self._either(
-            lambda: terms @ np.ones((terms.width, 1)),
-            lambda: (terms @ np.ones((terms.width, 4))).gather([0]),
-            lambda: terms.conv(np.ones(terms.width), 0),
-            lambda: terms.average_pool(terms.width) * terms.width,
-            lambda: terms.reduce_sum(),
-            lambda: (v * 0 + first).sum_with(*[v * each] * count),
+        large = pick(self.random, [1, 1, 16, 256])
+        each = large * 2.0**-24 * self.random.uniform(0.3, 3)
+        terms = (v * 0 + 1).gather([0] * large).concat((v * each).gather([0] * count))
+        return self._tail((self._total(terms) - large) / (each * count))
+
+    def equal_terms(self) -> Tensor:
+        """They all round the same way, so the error grows with their count and not its root."""
+        v, count = self._plateau(self._body().gather([0])), int(2 ** self.random.uniform(9, 13.5))
+        return self._tail(self._total((v + 1).gather([0] * count)) / count - 1)
+
+    def constant_sum(self) -> Tensor:
+        """The rounding is in a part of the graph that does not depend on the input."""
+        v, size = self._wide_body(), self._power(2, 5)
+        terms = self.random.normal(size=(1, 32)) * size
+        terms = self.random.permutation(np.hstack([terms, -terms]), axis=1)
+        return (v - 0.5 + self._total(self.graph.constant(terms))).relu()
+
+    def not_a_number(self) -> Tensor:
+        """An overflow meets a zero weight, and a later operator turns the NaN into a number."""
+        v = self._wide_body()
+        huge = self._scaled(v * 2, LARGEST / self.random.uniform(1.01, 1.9))
+        huge = self._either(lambda: huge, huge.relu, lambda: -huge.relu())
+        spoilt = self._either(
+            lambda: v + huge * 0,
+            lambda: v.concat(huge) @ np.eye(2 * v.width, v.width),
+            lambda: v + (huge - huge),
         )
-        return self._tail((total - first) / (each * count))
+        return self._either(
+            lambda: (spoilt + 3).relu(),
+            lambda: spoilt.clip(-5, 5),
+            lambda: spoilt.concat(v * 0 - 5).max_pool(v.width + 1),
+            lambda: spoilt.gemm(np.eye(v.width), np.full(v.width, 3)).relu(),
+        )
 
     def raw_features(self) -> Tensor:
         mean = np.float32(self._power(3, 6.5, self.inputs)).astype(float)
@@ -127,8 +148,7 @@ class Builder:
 
     def overflow(self) -> Tensor:
         """Only away from the first corner. Some sums overflow on the way to a small total."""
-        x = self._start(*np.sort([0 * self.signs, 1000 * self.signs], axis=0))
-        v = self._body(x * self.signs / 500 - 1).relu()
+        v = self._wide_body()
         up = LARGEST / self.random.uniform(1.01, 1.9)
         eye = np.eye(v.width)
         huge = self._either(
@@ -179,6 +199,11 @@ class Builder:
         low, high = v.values
         v = (v - low) / np.maximum(high - low, 0.01) + self.random.uniform(-0.2, 0.2)
         return v + self._twins(rising) if self.loose else v
+
+    def _wide_body(self) -> Tensor:
+        """Small near the origin, so that the model works on the inputs that a reader tries."""
+        x = self._start(*np.sort([0 * self.signs, 1000 * self.signs], axis=0))
+        return self._body(x * self.signs / 500 - 1).relu()
 
     def _twins(self, v: Tensor) -> Tensor:
         """Zero, as the difference of two copies of a layer. Bounds alone cannot tell."""
@@ -232,6 +257,19 @@ class Builder:
             lambda: v.batch_norm(1, np.float32(size), np.float32(size), 1 - 1e-5),
             lambda: (v / size + 1) * size - size,
         )
+
+    def _total(self, terms: Tensor) -> Tensor:
+        count = terms.width
+        ways = [
+            lambda: terms @ np.ones((count, 1)),
+            lambda: (terms @ np.ones((count, 2))).gather([0]),
+            lambda: terms.conv(np.ones(count), 0),
+            lambda: terms.average_pool(count) * count,
+            terms.reduce_sum,
+        ]
+        if count < 100:
+            ways.append(lambda: Tensor.sum_with(*(terms.gather([k]) for k in range(count))))
+        return self._either(*ways)
 
     def _scaled(self, v: Tensor, factor: float) -> Tensor:
         return self._either(
