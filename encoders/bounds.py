@@ -1,6 +1,7 @@
 """Interval arithmetic, and what any bounds say about the neurons that matter."""
 
 from dataclasses import dataclass
+from typing import assert_never
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from encoders.rounding import rounding_error
 from networks.arrays import Array
 from networks.errors import InputError
 from networks.network import Affine, Max, Network, Node, Relu
+from networks.rounding import ErrorModel
 
 # A product of two such bounds still fits in a float64.
 LARGEST_BOUND = 1e150
@@ -29,8 +31,12 @@ class Bounds:
     lower: list[Array]
     upper: list[Array]
 
-    def append(self, node: Node) -> None:
-        """Bound the next tensor from the bounds on those before it."""
+    def magnitudes(self, node: Affine) -> dict[int, Array]:
+        """Of the tensors that the node reads."""
+        return {src: np.maximum(-self.lower[src], self.upper[src]) for src in node.terms}
+
+    def append(self, node: Node, error: Array | float = 0.0) -> None:
+        """Bound the next tensor, which may be off by `error`, from the bounds on earlier ones."""
         match node:
             case Affine():
                 lower, upper = self._affine(node)
@@ -40,8 +46,10 @@ class Bounds:
                 lower, upper = (
                     side[node.source][node.groups].max(axis=1) for side in (self.lower, self.upper)
                 )
-        self.lower.append(lower)
-        self.upper.append(upper)
+            case _:
+                assert_never(node)
+        self.lower.append(lower - error)
+        self.upper.append(upper + error)
 
     @np.errstate(over="ignore", invalid="ignore")
     def _affine(self, node: Affine) -> tuple[Array, Array]:
@@ -55,11 +63,15 @@ class Bounds:
         finite = np.isfinite(np.abs(middle) + reach)
         return np.where(finite, middle - reach, -np.inf), np.where(finite, middle + reach, np.inf)
 
-    def extended(self, network: Network) -> "Bounds":
+    def extended(self, network: Network, errors: ErrorModel | None = None) -> "Bounds":
         """These bounds on a network's first tensors, and interval bounds on the rest."""
         bounds = Bounds(list(self.lower), list(self.upper))
         for node in network.nodes[len(self.lower) - 1 :]:
-            bounds.append(node)
+            if errors and isinstance(node, Affine) and node.rounding:
+                sizes = bounds.magnitudes(node)
+                bounds.append(node, errors.error(node.terms, node.rounding, sizes))
+            else:
+                bounds.append(node)
         return bounds
 
     def contenders(self, node: Max, among: Array) -> Array:
@@ -90,6 +102,8 @@ class Bounds:
                     anyone = np.ones(network.sizes[node.source], bool)
                     used = self.contenders(node, anyone) & needed[tensor][:, None]
                     needed[node.source][node.groups[used]] = True
+                case _:
+                    assert_never(node)
         return needed
 
 

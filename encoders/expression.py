@@ -63,6 +63,11 @@ class Expression:
     def shifted(self, amounts: Array) -> "Expression":
         return self + Expression.constant(amounts)
 
+    def loosened(self, slack: Array) -> "Expression":
+        looser = Expression(self.matrix, self.offset, self.slack + slack)
+        vars(looser)["size"] = self.size  # Costly, and the same.
+        return looser
+
     def scaled(self, factors: Array) -> "Expression":
         """Each entry times its factor. The one rounding fits in the room that other steps leave."""
         if isinstance(self.matrix, np.ndarray):

@@ -36,6 +36,7 @@ def attack(network: Network, prop: Property, seed: int = 0) -> Array | None:
     return point if query.z(query.margins(point)) <= 0 else None
 
 
+@np.errstate(over="ignore", invalid="ignore")  # Single precision may overflow; replay decides.
 def descend(
     query: Query,
     targets: Sequence[Case],
@@ -77,7 +78,7 @@ def descend(
         if constraints:
             points = _pulled_inside(points, constraints).astype(np.float32)
         activations, values = evaluate(points)
-        leaders = values.argmin(axis=1)
+        leaders = np.nan_to_num(values, nan=np.inf).argmin(axis=1)
         better = values[own, leaders] < best.values
         best.values[better] = values[own, leaders][better]
         best.points[better] = points[own, leaders][better]

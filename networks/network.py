@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias, assert_never
 import numpy as np
 
 from networks.arrays import Array, Matrix
+from networks.errors import InputError
 from networks.rounding import Rounding
 
 
@@ -57,11 +58,25 @@ class Network:
     @classmethod
     def from_layers(cls, layers: list[tuple[Array, Array]]) -> "Network":
         """A dense network from (weights, bias) pairs, with a ReLU after all but the last."""
+        try:
+            pairs = [(np.array(weights, float), np.array(bias, float)) for weights, bias in layers]
+        except (TypeError, ValueError) as error:
+            raise InputError(f"layers must be (weights, bias) pairs of numbers: {error}") from None
+        if not pairs:
+            raise InputError("a network needs at least one layer")
         nodes: list[Node] = []
-        for weights, bias in layers:
-            nodes.append(Affine({len(nodes): np.array(weights, float)}, np.array(bias, float)))
-            nodes.append(Relu(len(nodes)))
-        return cls(np.shape(layers[0][0])[1], tuple(nodes[:-1]))
+        size = inputs = pairs[0][0].shape[-1] if pairs[0][0].ndim else 0
+        for number, (weights, bias) in enumerate(pairs):
+            if bias.ndim != 1 or weights.shape != (len(bias), size) or not weights.size:
+                raise InputError(
+                    f"layer {number} has weights of shape {weights.shape} and a bias of shape "
+                    f"{bias.shape}; it needs (n, {size}) and (n,)"
+                )
+            if not (np.isfinite(weights).all() and np.isfinite(bias).all()):
+                raise InputError(f"layer {number} holds NaN or infinity")
+            nodes += Affine({len(nodes): weights}, bias), Relu(len(nodes) + 1)
+            size = len(bias)
+        return cls(inputs, tuple(nodes[:-1]))
 
     @cached_property
     def sizes(self) -> tuple[int, ...]:
@@ -115,4 +130,6 @@ class Network:
 
     def __call__(self, inputs: Array) -> Array:
         """The outputs, before any head."""
+        if np.shape(inputs)[-1:] != (self.input_size,):
+            raise InputError(f"the network takes {self.input_size} inputs, not {np.shape(inputs)}")
         return self.activations(inputs)[-1]

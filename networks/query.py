@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from networks.arrays import Array, Matrix
+from networks.as_run import as_run, with_rounded_inputs
 from networks.composition import chain
 from networks.formula import FALSE, TRUE, And, Atom, Formula, Terms, atoms, substitute
 from networks.heads import without_head
@@ -41,13 +42,16 @@ class Query:
     allowance: Array | float = 0.0
 
     @classmethod
-    def of(cls, network: Network, prop: Property) -> "Query":
+    def of(cls, network: Network, prop: Property, errors: ErrorModel | None = None) -> "Query":
         prop.check_fits(network)
-        formula = without_head(prop.violation, network.head) if network.head else prop.violation
+        dtype = errors.dtype if errors else None
+        formula = without_head(prop.violation, network.head, network.output_size, dtype)
         formula = substitute(formula, lambda atom: atom)
         formula = _CONSTANT_ATOMS.get(formula, formula)
         distinct = list(dict.fromkeys(atoms(formula)))
         deformation = prop.input_set.deformation
+        if errors:
+            network, deformation = as_run(network), with_rounded_inputs(prop.input_set, errors)
         body = chain(deformation, network) if deformation else network
         terms: dict[int, Matrix] = {
             len(body.nodes): _matrix([atom.outputs for atom in distinct], network.output_size)
@@ -59,16 +63,14 @@ class Query:
             terms[inputs] = terms[inputs] + on_inputs if inputs in terms else on_inputs
         last = Affine(terms, np.array([atom.constant for atom in distinct]))
         positions = {atom: position for position, atom in enumerate(distinct)}
-        return cls(
-            Network(body.input_size, (*body.nodes, last)), positions, formula, prop.input_set
-        )
+        margins = Network(body.input_size, (*body.nodes, last))
+        return cls(margins, positions, formula, prop.input_set, errors)
 
     @cached_property
     def clearance(self) -> Array:
         """How far above zero a bound on each margin must lie to count as a proof.
 
-        Proofs are about real arithmetic. The clearance keeps them from contradicting a model that
-        runs in float32, where only rounding separates the margin from zero.
+        It keeps a search from chasing a tie, where only rounding separates the margin from zero.
         """
         box = self.input_set
         values = self.margins.activations(np.stack([box.anchor, box.lower, box.upper]))
@@ -92,10 +94,10 @@ class Query:
 
     def z(self, margins: Array) -> Array:
         """z for one vector of margins or a batch. Lower bounds on margins give one on z."""
-        return self._z_layers(margins)[..., 0]
+        return self.z_layers(margins)[..., 0]
 
     @cached_property
-    def _z_layers(self) -> Network:
+    def z_layers(self) -> Network:
         return self.max_layers([self.formula])
 
     def max_layers(self, formulas: Sequence[Formula]) -> Network:

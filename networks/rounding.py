@@ -1,15 +1,17 @@
 """How far an affine node can be off when the model runs. See docs/method.md, "Rounding"."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from networks.arrays import Array, Matrix
 
-# Independent errors exceed this many standard deviations with a chance below 2.6e-14 a sum.
+# By Hoeffding's inequality, n independent errors add up to more than DEVIATIONS * sqrt(n) times
+# their bound with at most this chance.
 DEVIATIONS = 8.0
+FAILURE_CHANCE = 2 * math.exp(-(DEVIATIONS**2) / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +51,9 @@ class ErrorModel:
 
     @np.errstate(over="ignore", invalid="ignore")
     def error(
-        self, terms: Mapping[int, Matrix], rounding: Rounding, magnitudes: Sequence[Array]
+        self, terms: Mapping[int, Matrix], rounding: Rounding, magnitudes: Mapping[int, Array]
     ) -> Array:
-        """For each output, given bounds on every tensor's magnitude. Infinite if it may overflow."""
+        """For each output, given its sources' greatest magnitudes. Infinite if it may overflow."""
         linear, quadratic = self.rates(rounding)
         size = sum((abs(w) @ magnitudes[src] for src, w in terms.items()), rounding.bias_size)
         error = linear * size + rounding.floor
@@ -60,4 +62,4 @@ class ErrorModel:
             error += quadratic * np.sqrt(sum(squares, rounding.bias_size**2))
         largest = max((magnitudes[source].max(initial=0) for source in terms), default=0)
         peak = np.maximum(size + error, rounding.peak[0] * largest + rounding.peak[1])
-        return np.where(peak < np.finfo(self.dtype).max / 2, error, np.inf)
+        return np.where(peak * (1 + linear + quadratic) < np.finfo(self.dtype).max, error, np.inf)

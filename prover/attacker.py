@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from networks.arrays import Array
 from networks.attack import descend
 from networks.cases import Case
-from prover.evidence import Evidence
+from prover.arithmetic import allowance_at
+from prover.evidence import Concluded, Evidence
 
 # Multiply-adds that the first attack may spend on one step, and that later ones grow to.
 FIRST_WORK, MOST_WORK = 5e5, 5e7
@@ -15,16 +17,15 @@ SAMPLES_A_RESTART = 32
 
 
 class Attacker:
-    def __init__(self, evidence: Evidence, seed: int) -> None:
-        self.evidence = evidence
+    def __init__(self, evidence: Evidence, seed: int, affordable_share: float) -> None:
+        self.evidence, self.affordable_share = evidence, affordable_share
         self.random = np.random.default_rng(seed)
         self.least: dict[Case, float] = {}
         self.rounds = 0
 
-    def strike(self, targets: Sequence[Case]) -> bool:
-        """Whether this round found a witness."""
+    def strike(self, targets: Sequence[Case]) -> None:
         if not targets:
-            return False
+            return
         query, clock = self.evidence.query, self.evidence.clock
         work = min(FIRST_WORK * 3 ** min(self.rounds, 10), MOST_WORK)
         restarts = int(work / len(targets) / query.margins.parameter_count)
@@ -39,4 +40,14 @@ class Attacker:
             best = descend(query, targets, self.random, restarts, steps, samples, clock)
             for case, value in zip(targets, best.values.tolist(), strict=True):
                 self.least[case] = min(self.least.get(case, np.inf), value)
-            return self.evidence.consider(best.points[best.values.argmin()])
+            self.judge(best.points[best.values.argmin()], "attack")
+
+    def judge(self, point: Array, phase: str, tolerance: float = 0.0) -> None:
+        """End the attempt if the point is a witness, or leaves no room for rounding."""
+        evidence, before = self.evidence, self.evidence.best
+        if evidence.consider(point, tolerance):
+            raise Concluded(evidence.violated(phase))
+        if evidence.query.errors and evidence.best < before:
+            evidence.allowance = allowance_at(evidence.query, evidence.point)
+            if evidence.allowance >= self.affordable_share * evidence.best:
+                raise Concluded(evidence.unsettled("rounding could take z to zero", phase))

@@ -1,16 +1,21 @@
 """What one verification has learnt so far, and the verdict that follows from it."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
+from encoders.bounds import Overflow
 from encoders.encode import Encoding
 from networks.arrays import Array
+from networks.deadline import OutOfTime
+from networks.input_set import Constraints
 from networks.network import Network
 from networks.property import Property
 from networks.query import Query
+from networks.rounding import FAILURE_CHANCE
 from prover.clock import Clock
-from prover.outcome import ModelSize, Outcome, Verdict
-from prover.solving import Answer
+from prover.outcome import CONTRADICTION, ModelSize, Outcome, Verdict
+from prover.solving import Answer, Contradiction
 from prover.witness import Replayer, Witness
 
 _PROOFS = {
@@ -20,18 +25,49 @@ _PROOFS = {
 }
 
 
+class Concluded(Exception):
+    """Ends an attempt at a proof from wherever its outcome becomes known."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
 class Evidence:
-    def __init__(self, network: Network, prop: Property, query: Query, clock: Clock) -> None:
-        self.network, self.prop, self.query, self.clock = network, prop, query, clock
+    """`best` is the least z seen, at `point`. `allowance` is about how far rounding can move z."""
+
+    query: Query
+
+    def __init__(self, network: Network, prop: Property, arithmetic: str, clock: Clock) -> None:
+        self.network, self.prop, self.arithmetic, self.clock = network, prop, arithmetic, clock
         self.witness: Witness | None = None
-        self.bound, self.best = -math.inf, math.inf
-        self.margin = float(query.clearance.max())
+        self.point, self.allowance = prop.input_set.anchor, 0.0
+        self.bound, self.best, self.margin = -math.inf, math.inf, math.inf
         self.model: ModelSize | None = None
         self.nodes = self.lp_iterations = 0
         self.trace: tuple[tuple[float, float], ...] = ()
 
+    def ask(self, query: Query) -> None:
+        """Start on a query. What was known of another's z does not carry over."""
+        self.query, self.margin = query, float(query.clearance.max())
+        self.bound, self.best = -math.inf, math.inf
+
+    def conclude(self, attempt: Callable[[], Outcome]) -> Outcome:
+        """The outcome of an attempt, however it ends."""
+        try:
+            return attempt()
+        except Concluded as concluded:
+            return concluded.outcome
+        except OutOfTime:
+            return self.timed_out()
+        except Overflow as overflow:
+            self.allowance = math.inf
+            return self.unsettled(str(overflow), "bounds")
+        except Contradiction as contradiction:
+            self.consider(self.query.input_set.anchor)
+            return self._contradicted(str(contradiction))
+
     @cached_property
-    def _replayer(self) -> Replayer:
+    def replayer(self) -> Replayer:
         return Replayer(self.network, self.prop)
 
     def consider(self, parameters: Array, tolerance: float = 0.0) -> bool:
@@ -39,11 +75,12 @@ class Evidence:
         box = self.query.input_set
         parameters = parameters.clip(box.lower, box.upper)
         value = float(self.query.z(self.query.margins(parameters)))
-        self.best = min(self.best, value)
-        if value <= max(tolerance, self.query.clearance.max()):
+        if value < self.best and _is_about_inside(box.constraints, parameters):
+            self.best, self.point = value, parameters
+        if value <= max(tolerance, self.query.clearance.max()) + self.allowance:
             phase = self.clock.current
             with self.clock.phase("replay"):
-                self.witness = self._replayer.repair(self.query, parameters) or self.witness
+                self.witness = self.replayer.repair(self.query, parameters) or self.witness
             self.clock.enter(phase)
         return self.witness is not None
 
@@ -60,20 +97,41 @@ class Evidence:
         self.lp_iterations += answer.solution.lp_iterations
 
     def violated(self, phase: str) -> Outcome:
-        return self._outcome("sat", phase, "The property is violated: onnxruntime confirms it.")
+        return self._checked("sat", phase, "The property is violated: onnxruntime confirms it.")
 
     def proved(self, phase: str) -> Outcome:
-        return self._outcome("unsat", phase, f"The property holds: {_PROOFS[phase]}.")
+        errors, how = self.query.errors, "over the real numbers"
+        if errors:
+            how = f"in {errors.dtype.__name__}, for any rounding"
+        if errors and errors.probabilistic:
+            how = (
+                f"in {errors.dtype.__name__}, if the errors within each long sum are independent "
+                f"(then but for a chance of {FAILURE_CHANCE:.0e} a sum)"
+            )
+        return self._checked("unsat", phase, f"The property holds {how}: {_PROOFS[phase]}.")
 
     def timed_out(self) -> Outcome:
         phase = self.clock.current
-        return self._outcome("timeout", phase, f"Time ran out in the {phase} phase.")
+        return self._checked("timeout", phase, f"Time ran out in the {phase} phase.")
 
     def unsettled(self, why: str, phase: str = "solver") -> Outcome:
-        return self._outcome("unknown", phase, f"Neither proved nor refuted: {why}.")
+        return self._checked("unknown", phase, f"Neither proved nor refuted: {why}.")
+
+    def _checked(self, verdict: Verdict, phase: str, reason: str) -> Outcome:
+        if self.best < self.bound - 2 * self.margin:
+            return self._contradicted(
+                f"z is {self.best:.6g} at a real input, below the proven bound of {self.bound:.6g}"
+            )
+        return self._outcome(verdict, phase, reason)
+
+    def _contradicted(self, how: str) -> Outcome:
+        self.bound = -math.inf
+        reason = f"CONTRADICTION: {how}. That is a bug in relubench or in the solver; report it."
+        return self._outcome("sat" if self.witness else "unknown", CONTRADICTION, reason)
 
     def _outcome(self, verdict: Verdict, phase: str, reason: str) -> Outcome:
         witness = self.witness
+        errors = self.query.errors if verdict == "unsat" else None
         return Outcome(
             verdict,
             phase,
@@ -81,9 +139,12 @@ class Evidence:
             counterexample=witness.inputs if witness else None,
             outputs=witness.outputs if witness else None,
             parameters=witness.parameters if witness else None,
-            bound=min(self.bound, self.best) if math.isfinite(self.bound) else None,
-            best=self.best if math.isfinite(self.best) else None,
-            margin=self.margin if math.isfinite(self.margin) else None,
+            bound=_finite(self.bound),
+            best=_finite(self.best),
+            margin=_finite(self.margin),
+            arithmetic=self.arithmetic,
+            rounding=errors.name if errors else None,
+            allowance=None if witness else _finite(self.allowance) or None,
             seconds=dict(self.clock.spent),
             model=self.model,
             nodes=self.nodes,
@@ -92,12 +153,14 @@ class Evidence:
         )
 
 
-def why_unsettled(encoding: Encoding, answer: Answer) -> str:
-    """The reason that a solver's finished search is no verdict."""
-    if encoding.distrust:
-        return encoding.distrust
-    if answer.parameters is None:
-        return f"the solver failed ({answer.solution.message or answer.solution.status})"
-    if answer.bound < -encoding.cutoff:
-        return "the solver's violation does not replay in onnxruntime"
-    return f"the least z is within the proof margin, {encoding.cutoff:.3g}, of zero"
+def _finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def _is_about_inside(rows: Constraints | None, point: Array) -> bool:
+    """To within what solvers allow themselves."""
+    if rows is None:
+        return True
+    totals, room = rows.matrix @ point, 1e-6 * (abs(rows.matrix) @ abs(point) + 1e-3)
+    is_whole = (abs(point - point.round())[rows.integral] <= 1e-6).all()
+    return bool(is_whole and ((rows.lower - room <= totals) & (totals <= rows.upper + room)).all())

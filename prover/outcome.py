@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 from networks.arrays import Array
 
 Verdict: TypeAlias = Literal["sat", "unsat", "timeout", "unknown"]
+CONTRADICTION = "contradiction"  # The phase of an outcome in which a real input beat a bound.
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,18 @@
 """Works through the open cases in turn, on one process or several, until there is a verdict."""
 
 import math
-import time
 from collections import Counter, deque
-from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any, Self
+from collections.abc import Callable, Container, Mapping
+from functools import partial
 
 from networks.cases import Case
+from networks.deadline import Deadline
 from prover.attacker import Attacker
-from prover.evidence import Evidence
-from prover.options import ONE_THREAD, Options
-from prover.outcome import Outcome
-from prover.search.goal import Leaf
-from prover.search.search import Search
-from prover.solver import Solve
-from prover.tasks import Model, Progress, Task, work
+from prover.evidence import Concluded
+from prover.lanes import Entry, Lanes, Resident
+from prover.search.leaf import Leaf
+from prover.search.proof import Proof
+from prover.tasks import Model, Progress, Task
 
 ATTACK_SHARE = 0.08
 # Starting processes takes about this long, so quicker proofs do without them.
@@ -28,106 +25,100 @@ MOST_LEAVES, SOLVABLE_NEURONS = 24, 80
 
 
 class Scheduler:
+    """Raises `Concluded` once there is an outcome."""
+
     def __init__(
         self,
-        options: Options,
-        solve: Solve,
+        advance: Callable[..., Progress],
         jobs: int,
-        evidence: Evidence,
         attacker: Attacker,
         whole_model: Callable[[Case], Model],
     ) -> None:
-        self.solve, self.jobs, self.whole_model = solve, jobs, whole_model
+        self.advance, self.jobs, self.whole_model = advance, jobs, whole_model
+        self.attacker, self.evidence = attacker, attacker.evidence
+        self.clock, self.since_start = self.evidence.clock, Deadline()
         self.leaves_solved: Counter[Case] = Counter()
-        self.options, self.evidence, self.attacker = options, evidence, attacker
-        self.clock = evidence.clock
-        self.waiting: deque[tuple[Case, Task]] = deque()
-        self.running: dict[Future[Progress], tuple[Case, Task]] = {}
+        self.waiting: deque[Entry] = deque()
         self.unsettled: list[tuple[Case, str]] = []
-        self.pool: Any = None
-        self.start = time.monotonic()
+        self.lanes: Lanes | None = None
+        self.used_solver = False
 
-    def __enter__(self) -> Self:
-        return self
+    def close(self) -> None:
+        if self.lanes:
+            self.lanes.close()
 
-    def __exit__(self, *_: object) -> None:
-        if self.pool:
-            self.pool.shutdown(kill_workers=True)
+    @property
+    def _entries(self) -> list[Entry]:
+        return [*self.waiting, *(self.lanes.running.values() if self.lanes else ())]
 
     @property
     def open_cases(self) -> list[Case]:
-        tasks = (*self.waiting, *self.running.values(), *self.unsettled)
-        return list(dict.fromkeys(case for case, _ in tasks))
+        return list(dict.fromkeys(case for case, _ in (*self._entries, *self.unsettled)))
 
-    def restart(self, tasks: dict[Case, Task]) -> None:
-        """Replace all that is open."""
-        self.waiting, self.running, self.unsettled = deque(tasks.items()), {}, []
-        self.leaves_solved.clear()
+    def restart(self, tasks: Mapping[Case, Task]) -> None:
+        """Replace all work on these cases."""
+        self._drop(tasks)
+        self.waiting.extend(tasks.items())
 
-    def finish(self) -> Outcome:
-        outcome = self.advance(math.inf)
-        assert outcome is not None
-        return outcome
+    def _drop(self, cases: Container[Case]) -> None:
+        self.waiting = deque(entry for entry in self.waiting if entry[0] not in cases)
+        self.unsettled = [entry for entry in self.unsettled if entry[0] not in cases]
+        self.leaves_solved = Counter(
+            {c: n for c, n in self.leaves_solved.items() if c not in cases}
+        )
+        if self.lanes:
+            running = self.lanes.running.items()
+            self.lanes.running = {key: entry for key, entry in running if entry[0] not in cases}
 
-    def advance(self, seconds: float) -> Outcome | None:
-        """The outcome, if it comes within about this long."""
+    def keep_only(self, cases: Container[Case]) -> None:
+        self._drop({case for case in self.open_cases if case not in cases})
+
+    def run(self, work: float = math.inf) -> None:
+        """Returns only if that much work brings no outcome."""
         evidence, clock = self.evidence, self.clock
-        pause = time.monotonic() + seconds
-        while (self.waiting or self.running) and len(self.unsettled) < MOST_UNSETTLED:
-            if time.monotonic() > pause:
-                return None
+        while self._entries and len(self.unsettled) < MOST_UNSETTLED:
+            if work <= 0:
+                return
             self._note_bound()
             clock.check()
             case, task, progress = self._next_progress()
-            if self._absorb(case, task, progress):
-                return evidence.violated(progress.phase)
-            if clock.spent["attack"] < ATTACK_SHARE * (time.monotonic() - self.start):
-                if clock.remaining > 0 and self.attacker.strike(self.open_cases):
-                    return evidence.violated("attack")
+            work -= progress.work / (self.jobs if self.lanes else 1)
+            self._absorb(case, task, progress)
+            if clock.spent["attack"] < ATTACK_SHARE * self.since_start.elapsed and clock.remaining:
+                self.attacker.strike(self.open_cases)
                 clock.enter(progress.phase)
         if self.unsettled:
             tie = abs(evidence.best) <= evidence.query.clearance.max()
             why = "the least z found is within the proof margin of zero"
-            return evidence.unsettled(why if tie else self.unsettled[0][1])
+            raise Concluded(evidence.unsettled(why if tie else self.unsettled[0][1]))
         self._note_bound()
-        return evidence.proved("solver" if evidence.model else "splitting")
+        raise Concluded(evidence.proved("solver" if self.used_solver else "splitting"))
 
     def _note_bound(self) -> None:
         if not self.unsettled:
-            bounds = [task.bound for _, task in (*self.waiting, *self.running.values())]
+            bounds = [task.bound for _, task in self._entries]
             bound = min([*bounds, self.evidence.query.clearance.min()])
             self.evidence.bound = max(self.evidence.bound, float(bound))
 
-    def _next_progress(self) -> tuple[Case, Task, Progress]:
-        early = self.pool is None and time.monotonic() - self.start < SECONDS_ALONE
-        alone = early and isinstance(self.waiting[0][1], Search)
-        if self.jobs == 1 or alone:
-            case, task = self.waiting.popleft()
-            progress = work(task, self.options, self.solve, self.clock.remaining)
-            for phase, seconds in progress.seconds.items():
-                self.clock.charge(phase, seconds)
-            return case, task, progress
-        start = time.monotonic()
-        self._fill_pool()
-        future = wait(self.running, return_when=FIRST_COMPLETED).done.pop()
-        self.clock.charge(future.result().phase, time.monotonic() - start)
-        return *self.running.pop(future), future.result()
+    def _next_progress(self) -> tuple[Case, Task | Resident, Progress]:
+        advance = partial(self.advance, seconds=self.clock.remaining)
+        if not self.lanes:
+            case, task = self.waiting[0]
+            is_quick = self.since_start.elapsed < SECONDS_ALONE and isinstance(task, Proof)
+            if self.jobs == 1 or is_quick:
+                progress = advance(self.waiting.popleft()[1])
+                for phase, seconds in progress.seconds.items():
+                    self.clock.charge(phase, seconds)
+                return case, task, progress
+            self.lanes = Lanes(self.jobs)
+        wait = Deadline()
+        (case, task), progress, resident = self.lanes.next_progress(self.waiting, advance)
+        self.clock.charge(progress.phase, wait.elapsed)
+        if resident:
+            self.waiting.append((case, resident))
+        return case, task, progress
 
-    def _fill_pool(self) -> None:
-        if self.pool is None:
-            from joblib.externals.loky import ProcessPoolExecutor
-
-            self.pool = ProcessPoolExecutor(self.jobs, timeout=10, env=ONE_THREAD)
-        while self.waiting and len(self.running) < self.jobs:
-            case, task = self.waiting.popleft()
-            if isinstance(task, Search) and len(self.waiting) + len(self.running) < self.jobs:
-                task, *other = task.halved()
-                self.waiting.extend((case, half) for half in other)
-            future = self.pool.submit(work, task, self.options, self.solve, self.clock.remaining)
-            self.running[future] = (case, task)
-
-    def _absorb(self, case: Case, task: Task, progress: Progress) -> bool:
-        """Whether the progress holds a witness."""
+    def _absorb(self, case: Case, task: Task | Resident, progress: Progress) -> None:
         evidence, tolerance = self.evidence, 0.0
         self.clock.enter(progress.phase)
         evidence.nodes += progress.visited
@@ -135,7 +126,8 @@ class Scheduler:
             encoding, answer = progress.solved
             evidence.note_model(encoding)
             evidence.note_answer(answer)
-            tolerance = 2 * encoding.cutoff
+            self.used_solver = True
+            tolerance = 2 * encoding.cutoff * (task.goal.unit if isinstance(task, Leaf) else 1)
         if progress.unsettled:
             self.unsettled.append((case, progress.unsettled))
         for rest in progress.remaining:
@@ -144,12 +136,6 @@ class Scheduler:
         if isinstance(task, Leaf) and task.goal.network.neurons <= SOLVABLE_NEURONS:
             self.leaves_solved[case] += 1
             if self.leaves_solved[case] == MOST_LEAVES:
-                self._hand_over(case)
-        return any(evidence.consider(point, tolerance) for point in progress.suspects)
-
-    def _hand_over(self, case: Case) -> None:
-        """Replace all work on a case with one model."""
-        self.waiting = deque(entry for entry in self.waiting if entry[0] is not case)
-        self.running = {key: entry for key, entry in self.running.items() if entry[0] is not case}
-        self.unsettled = [entry for entry in self.unsettled if entry[0] is not case]
-        self.waiting.append((case, self.whole_model(case)))
+                self.restart({case: self.whole_model(case)})
+        for point in progress.suspects:
+            self.attacker.judge(point, progress.phase, tolerance)

@@ -1,35 +1,54 @@
 """The `milp` strategy: one model an instance, decided by the solver unless bounds already have."""
 
-from dataclasses import dataclass
+import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from encoders.bounds import Overflow
+import numpy as np
+
+from encoders.bounds import Bounds, Overflow
 from encoders.encode import Encoding
 from encoders.milp import Milp
-from networks.deadline import NEVER, OutOfTime
+from networks.deadline import NEVER, Deadline, OutOfTime
 from networks.formula import FALSE
 from networks.network import Network
 from networks.property import Property
 from networks.query import Query
+from prover.arithmetic import (
+    Ladder,
+    affordable_share,
+    asked,
+    ladder,
+    leaves_room,
+    with_allowance,
+    with_cutoff_raised,
+)
 from prover.clock import Clock
-from prover.evidence import Evidence, why_unsettled
+from prover.descent import descend
+from prover.evidence import Evidence
 from prover.formulations import DEFAULT_FORMULATION, Formulation
 from prover.options import Options
 from prover.outcome import Outcome
 from prover.solver import Solve, Status
-from prover.solving import solve_encoding
+from prover.solving import solve_encoding, why_unsettled
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Prepared:
-    """What solvers share. With no encoding, bounds decided or overflowed, or time ran out."""
+    """What solvers share. With no encoding, bounds decided or overflowed, or time ran out.
+
+    `query` is the first question whose allowance leaves room for a proof, and `rest` follow it.
+    """
 
     network: Network
     prop: Property
     query: Query
-    bound: float
-    encoding: Encoding | None
-    stopped_in: str | None
+    rest: Ladder
     seconds: dict[str, float]
+    bound: float = -math.inf
+    allowance: float = 0.0
+    encoding: Encoding | None = None
+    stopped_in: str | None = None
     overflow: str | None = None
 
     @property
@@ -38,59 +57,101 @@ class Prepared:
 
 
 def encode(
-    network: Network, prop: Property, formulation: str = DEFAULT_FORMULATION, minimise: bool = False
+    network: Network,
+    prop: Property,
+    formulation: str = DEFAULT_FORMULATION,
+    minimise: bool = False,
+    arithmetic: str = "model",
 ) -> Encoding:
     """The model that the `milp` strategy solves. With `minimise`, no disjunct is left out."""
-    query = Query.of(network, prop)
-    chosen = Formulation.named(formulation)
-    bounds = chosen.bound(query.margins, query.input_set, NEVER)
-    return chosen.encode(query, bounds, minimise, NEVER)
+    options = Options(formulation=formulation, minimise=minimise, arithmetic=arithmetic)
+    prepared = _unprepared(network, prop, ladder(network, prop, options), {})
+    encoding = _encode(prepared, _bound(prepared, options, NEVER), options, NEVER)
+    if prepared.query.errors or asked(prop, options) == "real" or encoding.distrust:
+        return encoding
+    return replace(encoding, distrust="z at one input leaves no room for the model's rounding")
 
 
 def prepare(network: Network, prop: Property, options: Options, seconds: float) -> Prepared:
-    """Bound and encode. Depends only on the formulation, `minimise` and the timeout."""
-    clock, formulation = Clock(seconds), Formulation.named(options.formulation)
-    bound, encoding, stopped_in, overflow = -float("inf"), None, None, None
+    """Bound and encode. Depends only on the formulation, the arithmetic, `minimise` and time."""
+    return _prepare(network, prop, ladder(network, prop, options), options, Clock(seconds))
+
+
+def _unprepared(
+    network: Network, prop: Property, questions: Ladder, seconds: dict[str, float]
+) -> Prepared:
+    return Prepared(network, prop, Query.of(network, prop, questions[0]), questions[1:], seconds)
+
+
+def _prepare(
+    network: Network, prop: Property, questions: Ladder, options: Options, clock: Clock
+) -> Prepared:
     try:
         with clock.phase("bounds"):
-            query = Query.of(network, prop)
-            bounds = formulation.bound(query.margins, prop.input_set, clock)
-            bound = float(query.z(bounds.lower[-1]))
-        needs_solver = options.minimise or formulation.is_literal
-        if needs_solver or query.still_open(bounds.lower[-1]) != FALSE:
+            prepared = _unprepared(network, prop, questions, clock.spent)
+            bounds = _bound(prepared, options, clock)
+        needs_solver = options.minimise or Formulation.named(options.formulation).is_literal
+        if needs_solver or prepared.query.still_open(bounds.lower[-1]) != FALSE:
             with clock.phase("encoding"):
-                encoding = formulation.encode(query, bounds, options.minimise, clock)
+                prepared.encoding = _encode(prepared, bounds, options, clock)
     except OutOfTime:
-        stopped_in = clock.current
+        prepared.stopped_in = clock.current
     except Overflow as error:
-        overflow = str(error)
-    return Prepared(network, prop, query, bound, encoding, stopped_in, clock.spent, overflow)
+        prepared.overflow = str(error)
+    return prepared
+
+
+def _bound(prepared: Prepared, options: Options, deadline: Deadline) -> Bounds:
+    """Bound the real-valued network, and move down the ladder until the allowance is affordable."""
+    formulation, query = Formulation.named(options.formulation), prepared.query
+    bounds = formulation.bound(query.margins, query.input_set, deadline)
+    while query.errors:
+        prepared.allowance = math.inf
+        with suppress(Overflow):
+            query = with_allowance(query, bounds, deadline)
+            prepared.allowance = float(np.max(query.allowance))
+            is_closed = query.still_open(bounds.lower[-1]) == FALSE
+            if is_closed or leaves_room(query, affordable_share(prepared.rest)):
+                break
+        errors, *prepared.rest = prepared.rest
+        query = replace(query, errors=errors, allowance=0.0)
+        if errors is None and prepared.network.head:  # Its error was part of the formula.
+            query = Query.of(prepared.network, prepared.prop)
+            bounds = formulation.bound(query.margins, query.input_set, deadline)
+    prepared.query, prepared.bound = query, float(query.z(bounds.lower[-1]))
+    return bounds
+
+
+def _encode(prepared: Prepared, bounds: Bounds, options: Options, deadline: Deadline) -> Encoding:
+    formulation, query = Formulation.named(options.formulation), prepared.query
+    return with_cutoff_raised(formulation.encode(query, bounds, options.minimise, deadline), query)
 
 
 def decide(prepared: Prepared, options: Options, solve: Solve, seconds: float) -> Outcome:
     """Solve a prepared instance, charging the preparation to the time limit."""
-    clock = Clock(seconds, prepared.seconds)
-    evidence = Evidence(prepared.network, prepared.prop, prepared.query, clock)
-    evidence.bound = prepared.bound
+    network, prop, clock = prepared.network, prepared.prop, Clock(seconds, prepared.seconds)
+    evidence, first = Evidence(network, prop, asked(prop, options), clock), [prepared]
+
+    def attempt(questions: Ladder) -> Outcome:
+        ready = first.pop() if first else _prepare(network, prop, questions, options, clock)
+        return _decide(ready, options, solve, evidence)
+
+    return descend(evidence, [prepared.query.errors, *prepared.rest], attempt)
+
+
+def _decide(prepared: Prepared, options: Options, solve: Solve, evidence: Evidence) -> Outcome:
+    query, encoding = prepared.query, prepared.encoding
+    evidence.ask(query)
+    evidence.bound, evidence.allowance = prepared.bound, prepared.allowance or evidence.allowance
     if prepared.stopped_in:
-        clock.enter(prepared.stopped_in)
+        evidence.clock.enter(prepared.stopped_in)
         return evidence.timed_out()
     if prepared.overflow:
         return evidence.unsettled(prepared.overflow, "bounds")
-    if prepared.encoding is None:
+    if encoding is None:
         return evidence.proved("bounds")
-    evidence.note_model(prepared.encoding)
-    clock.enter("encoding")
-    try:
-        return _solve(prepared, prepared.encoding, options, solve, evidence)
-    except OutOfTime:
-        return evidence.timed_out()
-
-
-def _solve(
-    prepared: Prepared, encoding: Encoding, options: Options, solve: Solve, evidence: Evidence
-) -> Outcome:
-    query = prepared.query
+    evidence.note_model(encoding)
+    evidence.clock.enter("encoding")
     # If the first violation fails to replay, search on for the deepest.
     for stop_at_violation in (True, False):
         answer = solve_encoding(encoding, options, solve, evidence.clock, stop_at_violation)
@@ -98,12 +159,13 @@ def _solve(
         evidence.trace = answer.solution.trace
         evidence.bound = max(evidence.bound, min(answer.bound, encoding.omitted_bound))
         point = query.input_set.anchor if answer.parameters is None else answer.parameters
-        violated = evidence.consider(point, 2 * encoding.cutoff)
-        if answer.stopped and (options.minimise or not violated):
-            evidence.witness = None
+        if evidence.consider(point, 2 * encoding.cutoff):
+            outcome = evidence.violated("solver")
+            short = " Time ran out before the least z was found."
+            is_short = answer.stopped and options.minimise
+            return replace(outcome, reason=outcome.reason + short) if is_short else outcome
+        if answer.stopped:
             return evidence.timed_out()
-        if violated:
-            return evidence.violated("solver")
         if answer.proved:
             return evidence.proved("solver")
         if answer.solution.status != Status.TARGET:

@@ -1,4 +1,7 @@
-"""Ask a solver for the sign of an encoding's minimum, and weigh its answer."""
+"""Ask a solver for the sign of an encoding's minimum, and weigh its answer.
+
+See docs/method.md, "The solver's margin".
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -15,6 +18,10 @@ from prover.solver import Request, Solution, Solve, Status
 # HiGHS refuses larger coefficients, and from 1e20 up every solver reads a number as infinite.
 LARGEST_NUMBER = 1e15
 _STOPPED = (Status.TIME_LIMIT, Status.NODE_LIMIT)
+
+
+class Contradiction(Exception):
+    """A real point beats a proven bound."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +86,9 @@ def solve_encoding(
         # Confirm it without cuts, where the solver allows that. The cutoff is twice the margin,
         # so that a solver's own tolerance on it cannot eat into the margin.
         cutoff = None if options.minimise else 2 * encoding.cutoff / unit
-        careful = replace(request, cutoff=cutoff, presolve=False, profile="tuned", parameters={})
+        careful = replace(
+            request, cutoff=cutoff, presolve=False, cuts=False, profile="tuned", parameters={}
+        )
         first, solution = solution, run(milp, careful)
         solution = replace(
             solution,
@@ -91,16 +100,31 @@ def solve_encoding(
         control = run(_with_known_switches(scaled, encoding.known), Request(seed=options.seed))
         if control.incumbent is None:
             return _rejected(control, "it finds no solution where one is known")
-    if solution.bound * unit > model.objective @ encoding.known + model.offset + encoding.cutoff:
-        return _rejected(replace(solution, status=Status.ERROR), "a known input beats its bound")
-    trace = tuple((seconds, encoding.bound_on_z(bound * unit)) for seconds, bound in solution.trace)
     trusted = not encoding.distrust and solution.status != Status.INFEASIBLE
+    if (
+        trusted
+        and solution.bound * unit
+        > model.objective @ encoding.known + model.offset + encoding.cutoff
+    ):
+        raise Contradiction("a known input beats the solver's bound")
+    trace = tuple((seconds, encoding.bound_on_z(bound * unit)) for seconds, bound in solution.trace)
     return Answer(
         replace(solution, trace=trace),
         proved=trusted and proves(solution),
         bound=encoding.bound_on_z(solution.bound * unit) if trusted else -math.inf,
         parameters=None if solution.incumbent is None else milp.parameters(solution.incumbent),
     )
+
+
+def why_unsettled(encoding: Encoding, answer: Answer) -> str:
+    """The reason that a solver's finished search is no verdict."""
+    if encoding.distrust:
+        return encoding.distrust
+    if answer.parameters is None or answer.solution.status == Status.GAP_LIMIT:
+        return f"the solver failed ({answer.solution.message or answer.solution.status})"
+    if answer.bound < -encoding.cutoff:
+        return "the solver's violation does not replay in onnxruntime"
+    return f"the least z is within the proof margin, {encoding.cutoff:.3g}, of zero"
 
 
 def _rejected(solution: Solution, why: str) -> Answer:

@@ -1,46 +1,44 @@
 """Pieces of a proof that can be worked on apart, in this process or another."""
 
 import math
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
-
-import numpy as np
 
 from encoders.bounds import Bounds
 from encoders.encode import Encoding
 from networks.arrays import Array
 from networks.deadline import OutOfTime
-from networks.formula import FALSE
 from networks.query import Query
+from prover.arithmetic import with_allowance, with_cutoff_raised
 from prover.clock import Clock
-from prover.evidence import why_unsettled
 from prover.formulations import Formulation
 from prover.options import Options
-from prover.search.goal import Leaf
-from prover.search.search import Search
+from prover.search.leaf import Leaf
+from prover.search.loop import cost_of_a_part
+from prover.search.proof import Proof
 from prover.solver import Solve, Status
-from prover.solving import Answer, solve_encoding
+from prover.solving import Answer, solve_encoding, why_unsettled
 
-SLICE_SECONDS = 0.1
+# In the units of `cost_of_a_part`: a turn of a search, the overhead of a batch, and a small MILP.
+SLICE_WORK, BATCH_WORK, MODEL_WORK = 1e8, 1.5e6, 2e7
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A query for the solver, with bounds to reuse if there are any.
+    """A whole case for the solver, with bounds on its neurons and a `bound` on z.
 
-    With `cuts`, the solver's default profile replaces the tuned one, which has none.
+    With `cuts`, the solver's default profile replaces the tuned one.
     """
 
     query: Query
-    bounds: Bounds | None
+    bounds: Bounds
     bound: float
     stop_at_violation: bool = True
     cuts: bool = False
 
 
-Task: TypeAlias = Search | Leaf | Model
+Task: TypeAlias = Proof | Leaf | Model
 
 
 @dataclass(eq=False)
@@ -52,54 +50,52 @@ class Progress:
     unsettled: str | None = None
     solved: tuple[Encoding, Answer] | None = None
     visited: int = 0
+    work: float = MODEL_WORK
     seconds: dict[str, float] = field(default_factory=dict)
     phase: str = "splitting"
 
 
-def work(task: Task, options: Options, solve: Solve, seconds: float) -> Progress:
-    """Advance a search by one slice of time, or solve a model to the end."""
+def advance(task: Task, options: Options, solve: Solve, seconds: float) -> Progress:
+    """Give a search one turn, or solve a model to the end."""
     clock, progress = Clock(seconds), Progress([task])
     with suppress(OutOfTime):
-        progress = (
-            _search(task, clock)
-            if isinstance(task, Search)
-            else _solve(task, options, solve, clock)
-        )
+        if isinstance(task, Proof):
+            progress = _search(task, clock)
+        else:
+            progress = _solve(task, options, solve, clock)
     progress.seconds, progress.phase = clock.spent, clock.current
     return progress
 
 
-def _search(search: Search, clock: Clock) -> Progress:
-    stop = time.monotonic() + min(clock.remaining, SLICE_SECONDS)
-    search.leaves, search.suspects, search.visited = [], [], 0
-    with clock.phase("splitting"):
-        while search.stack and time.monotonic() < stop and not (search.suspects or search.leaves):
-            search.step()
-    remaining: list[Task] = [*search.leaves, *([search] if search.stack else [])]
-    return Progress(remaining, search.suspects, visited=search.visited)
+def _search(proof: Proof, clock: Clock) -> Progress:
+    proof.leaves, proof.suspects, proof.visited, proof.batches = [], [], 0, 0
+    cost = cost_of_a_part(proof.goal.network)
+
+    def work() -> float:
+        return cost * proof.visited + BATCH_WORK * proof.batches
+
+    with clock.phase("splitting"), suppress(OutOfTime):
+        proof.run(clock, lambda: work() >= SLICE_WORK or bool(proof.suspects or proof.leaves))
+    remaining: list[Task] = [*proof.leaves, *([proof] if len(proof.fresh) else [])]
+    return Progress(remaining, proof.suspects, visited=proof.visited, work=work())
 
 
 def _solve(task: Leaf | Model, options: Options, solve: Solve, clock: Clock) -> Progress:
-    model = Model(task.as_query(), None, -math.inf) if isinstance(task, Leaf) else task
-    query, formulation = model.query, Formulation.named(options.formulation)
-    with clock.phase("bounds"):
-        bounds = model.bounds or formulation.bound(query.margins, query.input_set, clock)
-    if query.still_open(bounds.lower[-1]) == FALSE:
-        return Progress([])
     with clock.phase("encoding"):
-        encoding = formulation.encode(query, bounds, False, clock)
-    if isinstance(task, Leaf) and _duals_close(encoding, clock):
-        return Progress([])
-    if model.cuts:
-        options = replace(options, profile="default")
-    answer = solve_encoding(encoding, options, solve, clock, model.stop_at_violation)
+        encoding = task.encode() if isinstance(task, Leaf) else _encode(task, options, clock)
+    if isinstance(task, Leaf):
+        if _duals_close(encoding, clock):
+            return Progress([])
+        answer = solve_encoding(encoding, options, solve, clock)
+    else:
+        options = replace(options, profile="default") if task.cuts else options
+        answer = solve_encoding(encoding, options, solve, clock, task.stop_at_violation)
     progress = Progress([], solved=(encoding, answer))
     if answer.parameters is not None:
-        point = answer.parameters
-        progress.suspects.append(task.goal.box.at(point) if isinstance(task, Leaf) else point)
+        progress.suspects.append(answer.parameters)
     if answer.stopped:
-        bound = task.bound if isinstance(task, Leaf) else np.fmax(task.bound, answer.bound)
-        progress.remaining.append(replace(task, bound=float(bound)))
+        bound = -math.inf if isinstance(task, Leaf) else min(answer.bound, encoding.omitted_bound)
+        progress.remaining.append(replace(task, bound=max(task.bound, bound)))
     elif answer.solution.status == Status.TARGET and isinstance(task, Model):
         progress.remaining.append(replace(task, stop_at_violation=False))
     elif not answer.proved:
@@ -107,9 +103,15 @@ def _solve(task: Leaf | Model, options: Options, solve: Solve, clock: Clock) -> 
     return progress
 
 
+def _encode(model: Model, options: Options, clock: Clock) -> Encoding:
+    query = with_allowance(model.query, model.bounds, clock)
+    encoding = Formulation.named(options.formulation).encode(query, model.bounds, False, clock)
+    return with_cutoff_raised(encoding, query)
+
+
 def _duals_close(encoding: Encoding, clock: Clock) -> bool:
     """A leaf's margins already allow for the clearance, so any certified bound above zero does."""
     from encoders.relaxation import certified_bound  # Imports HiGHS.
 
     with clock.phase("splitting"):
-        return not encoding.distrust and certified_bound(encoding.milp, clock) > 0
+        return certified_bound(encoding.milp, clock) > 0

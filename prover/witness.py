@@ -42,17 +42,18 @@ class Replayer:
         self.prop = prop
         self.runtime = Runtime(network)
 
-    def check(self, parameters: Array) -> Witness | None:
-        """The witness at the representable point of the box nearest to `parameters`, if any."""
+    def run(self, parameters: Array) -> Witness | None:
+        """The model at the representable point nearest to `parameters`, if that is in the set."""
         box = self.prop.input_set
         point = self._representable(parameters, box.lower, box.upper)
-        if not box.satisfies_constraints(point):
+        if not (np.isfinite(point).all() and box.satisfies_constraints(point)):
             return None
         inputs = box.inputs(point).astype(self.runtime.dtype)
-        outputs = self.runtime(inputs)
-        if np.isfinite(outputs).all() and holds(self.prop.violation, inputs, outputs):
-            return Witness(point, inputs.astype(float), outputs.astype(float))
-        return None
+        return Witness(point, inputs.astype(float), self.runtime(inputs).astype(float))
+
+    def check(self, parameters: Array) -> Witness | None:
+        run = self.run(parameters)
+        return run if run and holds(self.prop.violation, run.inputs, run.outputs) else None
 
     def repair(self, query: Query, parameters: Array) -> Witness | None:
         """A witness at or near a point that tolerances or rounding may have spoilt."""

@@ -14,8 +14,8 @@ from prover.bounds import slopes
 from prover.relaxation.back_substitution import both_sides
 from prover.relaxation.propagation import Propagation
 from prover.relaxation.reduced import Reduced
-from prover.search.parts import Parts, joined, select
-from prover.search.phases import PhaseSplitting, split
+from prover.search.loop import Search, cost_of_a_part
+from prover.search.phases import Patterns, PhaseSplitting
 
 BRANCHING_WORK = 3e8
 ROWS_AT_ONCE = 24
@@ -36,7 +36,7 @@ def bounds(network: Network, box: InputSet, deadline: Deadline) -> Bounds:
 
 @dataclass(frozen=True)
 class Branching:
-    """`work` is for each layer, in parts bounded times weights."""
+    """A tightener. `work` is for each layer."""
 
     work: float
     deadline: Deadline
@@ -44,48 +44,50 @@ class Branching:
     def __call__(
         self, network: Reduced, lower: Array, upper: Array, value: Expression
     ) -> tuple[Array, Array]:
-        cost = network.weights.size + 100 * network.variables
-        splits = self.work / cost / (4 * len(value.offset))
-        splitting = PhaseSplitting(network, lower, upper)
+        splits = self.work / cost_of_a_part(network) / (4 * len(value.offset))
 
         def branch(objectives: Array, offsets: Array) -> Array:
             if not network.neurons or splits < 4:
                 return np.full(len(offsets), -np.inf)
-            return self._branch(splitting, objectives, offsets, splits)
+            splitting = PhaseSplitting(network, lower, upper, objectives)
+            search = _WorstFirst(splitting, objectives, offsets, splits * len(offsets))
+            search.run(self.deadline)
+            return search.least
 
         return both_sides(network, value, ROWS_AT_ONCE, branch)
 
-    def _branch(
+
+class _WorstFirst(Search[Patterns]):
+    """Grows a tree for every objective at once. `least` bounds each over all of its parts."""
+
+    def __init__(
         self, splitting: PhaseSplitting, objectives: Array, offsets: Array, splits: float
-    ) -> Array:
-        """Grow a tree for every objective at once, splitting the worst few parts of each."""
-        network, count = splitting.network, len(offsets)
-        opposite = np.roll(np.arange(count), count // 2)
-        fresh = splitting.roots(count) | {"owner": np.arange(count)}
-        waiting: list[Parts] = []
-        attained, settled = np.full((2, count), np.inf)
-        budget = splits * count
-        while True:
-            self.deadline.check()
-            objective = np.take(objectives, fresh["owner"], axis=1)
-            inputs = splitting.bound(fresh, objective[:, None])
-            values = np.vstack([inputs, network.single.evaluate(inputs).clip(0)])
-            np.minimum.at(attained, fresh["owner"], np.einsum("vp,vp->p", objective, values))
+    ) -> None:
+        super().__init__(splitting, splitting.roots())
+        self.network, self.objectives, self.offsets = splitting.network, objectives, offsets
+        self.splits = splits
+        self.waiting: list[Patterns] = []
+        self.attained, self.settled, self.least = np.full((3, len(offsets)), np.inf)
 
-            parts = joined([*waiting, fresh])
-            owner, bound = parts["owner"], parts["bound"]
-            least = settled.copy()
-            np.minimum.at(least, owner, bound)
-            enough = np.minimum(attained + CLOSE_ENOUGH * (least + least[opposite]), -offsets)
-            enough[(least + offsets >= 0)[opposite]] = -np.inf  # The neuron's sign is known.
-            done = (bound >= enough[owner]) | (parts["choice"] < 0)
-            np.minimum.at(settled, owner[done], bound[done])
-            if done.all() or budget <= 0:
-                return least
+    def exchange(self, parts: Patterns, inputs: Array) -> Patterns:
+        values = np.vstack([inputs, self.network.single.evaluate(inputs).clip(0)])
+        objective = np.take(self.objectives, parts.owner, axis=1)
+        np.minimum.at(self.attained, parts.owner, np.einsum("vp,vp->p", objective, values))
 
-            order = np.lexsort((bound, owner))
-            order = order[~done[order]]
-            rank = np.arange(len(order)) - np.searchsorted(owner[order], owner[order])
-            chosen = rank < np.ceil(SPLITS_A_ROUND / np.count_nonzero(rank == 0))
-            waiting, fresh = [select(parts, order[~chosen])], split(parts, order[chosen])
-            budget -= np.count_nonzero(chosen)
+        parts = Patterns.joined([*self.waiting, parts])
+        owner, bound, offsets = parts.owner, parts.bound, self.offsets
+        least = self.least = self.settled.copy()
+        np.minimum.at(least, owner, bound)
+        opposite = np.roll(np.arange(len(least)), len(least) // 2)
+        enough = np.minimum(self.attained + CLOSE_ENOUGH * (least + least[opposite]), -offsets)
+        enough[(least + offsets >= 0)[opposite]] = -np.inf  # The neuron's sign is known.
+        done = (bound >= enough[owner]) | (parts.choice < 0) | (self.splits <= 0)
+        np.minimum.at(self.settled, owner[done], bound[done])
+
+        order = np.lexsort((bound, owner))
+        order = order[~done[order]]
+        rank = np.arange(len(order)) - np.searchsorted(owner[order], owner[order])
+        chosen = rank < np.ceil(SPLITS_A_ROUND / (np.count_nonzero(rank == 0) or 1))
+        self.waiting = [parts[order[~chosen]]]
+        self.splits -= np.count_nonzero(chosen)
+        return parts[order[chosen]]

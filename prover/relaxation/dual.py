@@ -1,7 +1,8 @@
 """Lower bounds on linear objectives over a reduced network, by back-substitution.
 
 Arrays are shaped (variables or neurons, objectives, domains), so that one pass bounds several
-objectives on each of several domains. Any slopes in [0, 1] and any multipliers give a valid bound.
+objectives on each of several domains. Any slopes in [0, 1] and any multipliers give a valid bound:
+see docs/method.md, "The dual bound".
 """
 
 from dataclasses import dataclass

@@ -1,15 +1,19 @@
 """Bound a network tensor by tensor, building its reduced form on the way."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias, assert_never
 
 import numpy as np
 
-from encoders.bounds import Bounds, check_size, interval_bounds
+from encoders.bounds import Bounds, check_size
 from encoders.expression import Expression, power_of_two_above
 from encoders.rounding import rounding_error
-from networks.arrays import Array
-from networks.network import Affine, Max, Network, Relu
+from networks.arrays import Array, dense
+from networks.network import Affine, Max, Network, Node, Relu
+from networks.rounding import ErrorModel
+from prover.relaxation.drift import Drift
 from prover.relaxation.reduced import Reduced
 
 # Bounds an expression over a reduced network on a domain. It may return infinite bounds.
@@ -20,12 +24,24 @@ Tightener: TypeAlias = Callable[[Reduced, Array, Array, Expression], tuple[Array
 MOST_SLACK = 1e-9
 
 
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """The `rows` of tensor `source` that, divided by `scale`, are these reduced `neurons`."""
+
+    source: int
+    rows: Array
+    scale: Array
+    neurons: slice
+
+
 class Propagation:
     """Bounds on every tensor of `network` over a box, with each tightener applied in turn.
 
     The outputs are `self.outputs`, an expression over `self.reduced` on the domain from
     `self.lower` to `self.upper`. `self.box` writes the network's inputs in the reduced inputs.
     `earlier` are bounds to start from. `for_hidden` are further tighteners that outputs do not get.
+    With `errors`, all of it holds for the network as it runs. See docs/method.md, "The reduced
+    network".
     """
 
     def __init__(
@@ -36,37 +52,86 @@ class Propagation:
         tighteners: Sequence[Tightener],
         earlier: Bounds | None = None,
         for_hidden: Sequence[Tightener] = (),
+        errors: ErrorModel | None = None,
     ) -> None:
         check_size(lower, upper)
-        self.tighteners = [*tighteners, *for_hidden]
+        self.network, self.tighteners = network, [*tighteners, *for_hidden]
         self.box = box_expression(lower, upper)
         inputs = self.box.matrix.shape[1]
         self.reduced = Reduced.of_inputs(inputs)
         self.lower, self.upper = -np.ones(inputs), np.ones(inputs)
         self.bounds = Bounds([lower.copy()], [upper.copy()])
+        self.drift = Drift(network.input_size, errors)
+        self.kept: dict[int, Kept] = {}  # By the tensor of their ReLU.
 
-        earlier = earlier or interval_bounds(network, lower, upper)
-        needed = earlier.needed(network)
-        expressions = [self.box]
+        earlier = earlier or self.bounds.extended(network, errors)
+        self._needed = earlier.needed(network)
+        self._expressions = [self.box]
         for tensor, node in enumerate(network.nodes, 1):
-            match node:
-                case Affine():
-                    expressions.append(Expression.of_affine(node, expressions))
-                case Relu():
-                    low, high = self.bounds.lower[node.source], self.bounds.upper[node.source]
-                    wanted = needed[tensor] & needed[node.source]
-                    expressions.append(self._relu(expressions[node.source], low, high, wanted))
-                case Max():
-                    expressions.append(
-                        self._max(
-                            node, expressions[node.source], needed[node.source], needed[tensor]
-                        )
-                    )
-            self.bounds.append(node)
+            self._expressions.append(self._express(tensor, node))
+            self.bounds.append(node, self.drift.own[-1] if isinstance(node, Affine) else 0.0)
             np.fmax(self.bounds.lower[-1], earlier.lower[tensor], out=self.bounds.lower[-1])
             np.fmin(self.bounds.upper[-1], earlier.upper[tensor], out=self.bounds.upper[-1])
-        self.outputs, self.tighteners = expressions[-1], list(tighteners)
-        self._tighten(self.outputs, self.bounds.lower[-1], self.bounds.upper[-1], needed[-1])
+        self.tighteners, last = list(tighteners), len(network.nodes)
+        self.outputs = self._as_run(last, self._needed[last], every=True)
+        self._tighten(self.outputs, self.bounds.lower[-1], self.bounds.upper[-1], self._needed[-1])
+        del self._expressions
+
+    def _express(self, tensor: int, node: Node) -> Expression:
+        """The tensor, but for its drift."""
+        match node:
+            case Affine():
+                self.drift.add_affine(node, self.bounds.magnitudes(node))
+                return Expression.of_affine(node, self._expressions)
+            case Relu():
+                source, first = node.source, self.reduced.neurons
+                lower, upper = self.bounds.lower[source], self.bounds.upper[source]
+                wanted = self._needed[tensor] & self._needed[source]
+                value, exact = self._as_run(source, wanted), self._expressions[source]
+                output, passing, rows, scale = self._relu(value, exact, lower, upper, wanted)
+                self.drift.add({source: passing}, np.zeros(len(passing)))
+                self.kept[tensor] = Kept(source, rows, scale, slice(first, self.reduced.neurons))
+                return output
+            case Max():
+                among = self._needed[node.source]
+                value = self._as_run(node.source, among, every=True)
+                output = self._max(node, value, among, self._needed[tensor])
+                moved = output.slack * bool(self.drift.errors)
+                self.drift.add({}, moved)
+                return output.loosened(-moved)
+            case _:
+                assert_never(node)
+
+    def _as_run(self, tensor: int, wanted: Array, every: bool = False) -> Expression:
+        """With its drift as slack. That is refined where the sign is open, or for `every` entry."""
+        value, drift = self._expressions[tensor], self.drift.total[tensor]
+        if self.drift.links[tensor]:
+            lower, upper = self.bounds.lower[tensor], self.bounds.upper[tensor]
+            if not every:
+                self._tighten_cheaply(value.loosened(drift), lower, upper, wanted)
+            self.drift.refine(tensor, wanted & (every | ((lower < 0) & (upper > 0))))
+        return value.loosened(drift)
+
+    @cached_property
+    def hidden_relief(self) -> Array:
+        """The `relief` of each reduced neuron. Those that come from a maximum get none."""
+        relief = np.zeros((self.reduced.neurons, self.reduced.neurons))
+        for kept in self.kept.values():
+            relief[kept.neurons] = self.relief(kept.source, kept.rows) / kept.scale[:, None]
+        return relief
+
+    def relief(self, tensor: int, rows: Array) -> Array:
+        """How fast the drift of these rows falls as the outputs of the reduced neurons do."""
+        relief = np.zeros((len(rows), self.reduced.neurons))
+        for reached, on in self.drift.coefficients(tensor, rows):
+            node = self.network.nodes[reached - 1] if reached else None
+            if isinstance(node, Affine) and node.rounding and self.drift.errors:
+                rate, _ = self.drift.errors.rates(node.rounding)
+                for source in node.terms.keys() & self.kept.keys():
+                    kept = self.kept[source]
+                    sizes = dense(abs(on) @ abs(node.terms[source][:, kept.rows]))
+                    relief[:, kept.neurons] += rate * sizes * kept.scale
+        return relief
 
     def _tighten(self, value: Expression, lower: Array, upper: Array, wanted: Array) -> None:
         """Improve the wanted bounds in place, each until its sign is known."""
@@ -91,18 +156,21 @@ class Propagation:
         np.fmax(lower, low, out=lower, where=wanted)
         np.fmin(upper, high, out=upper, where=wanted)
 
-    def _relu(self, value: Expression, lower: Array, upper: Array, needed: Array) -> Expression:
+    def _relu(
+        self, value: Expression, exact: Expression, lower: Array, upper: Array, needed: Array
+    ) -> tuple[Expression, Array, Array, Array]:
+        """The output, a one where `exact` passes into it, and the new neurons' rows and scales."""
         self._tighten(value, lower, upper, needed)
         alive = needed & (upper > 0)
-        kept = alive & ((lower < 0) | (value.slack > MOST_SLACK * value.size))
+        kept = alive & ((lower < 0) | (exact.slack > MOST_SLACK * exact.size))
         rows = np.flatnonzero(kept)
         scale = power_of_two_above(np.maximum(-lower[rows], upper[rows]))
         outputs = Expression.of_variables(rows, self.reduced.variables, scale, np.zeros(len(kept)))
         self.reduced = self.reduced.with_layer(value.take(rows).scaled(1 / scale))
         self.lower = np.append(self.lower, lower[rows] / scale)
         self.upper = np.append(self.upper, upper[rows] / scale)
-        passing = alive & ~kept
-        return value.scaled(passing.astype(float)) + outputs if passing.any() else outputs
+        passing = (alive & ~kept).astype(float)
+        return exact.scaled(passing) + outputs if passing.any() else outputs, passing, rows, scale
 
     def _max(self, node: Max, source: Expression, among: Array, needed: Array) -> Expression:
         """A knockout between the contenders of each group: max(a, b) = a + relu(b - a)."""
@@ -123,7 +191,7 @@ class Propagation:
             gap = value.take(second) - value.take(first)
             least = np.nextafter(lower[second] - upper[first], -np.inf)
             most = np.nextafter(upper[second] - lower[first], np.inf)
-            value = value.take(first) + self._relu(gap, least, most, paired)
+            value = value.take(first) + self._relu(gap, gap, least, most, paired)[0]
             lower, upper = (np.maximum(side[first], side[second]) for side in (lower, upper))
             group = group[first]
         return value

@@ -20,7 +20,8 @@ class Reduced:
 
     Neuron i computes `a = weights[i] @ variables + bias[i]`, give or take `slack[i]`, from earlier
     layers only, and outputs relu(a). `edges` are the neuron numbers where layers start and end.
-    A domain is a pair of bounds on the inputs followed by each neuron's `a`.
+    A domain is a pair of bounds on the inputs followed by each neuron's `a`. See
+    docs/method.md, "The reduced network".
     """
 
     inputs: int
@@ -98,21 +99,25 @@ class Reduced:
         inputs = np.arange(self.inputs)
         weights = dense(self.weights[np.ix_(alive, np.append(inputs, self.inputs + alive))])
         bias, slack, kept = self.bias[alive], self.slack[alive], kept[alive]
+        # A neuron that is substituted leaves in its column the exact coefficients of its slack.
         for start, stop in pairwise(np.searchsorted(alive, self.edges).tolist()):
             passing = start + np.flatnonzero(~kept[start:stop])
             if passing.size and stop < len(alive):
                 earlier = slice(self.inputs + start)
-                passed = Expression(weights[passing, earlier], bias[passing], slack[passing])
+                passed = Expression(weights[passing, earlier], bias[passing], 0 * bias[passing])
                 image = passed.times(weights[stop:, self.inputs + passing])
-                weights[:, self.inputs + passing] = 0
                 weights[stop:, earlier] += image.matrix
                 bias[stop:] += image.offset
                 size = np.abs(weights[stop:]).sum(axis=1) + np.abs(bias[stop:])
                 slack[stop:] += image.slack + rounding_error(0) * size
-        rows = np.flatnonzero(kept)
-        weights = weights[np.ix_(rows, np.append(inputs, self.inputs + rows))]
+        rows, passing = np.flatnonzero(kept), np.flatnonzero(~kept)
+        weights = weights[rows]
+        inherited = np.abs(weights[:, self.inputs + passing]) @ slack[passing]
+        # The slack above covers those columns' own rounding only for values within [-1, 1].
+        slack = slack[rows] * slack[passing].max(initial=1) + inherited * (1 + 1e-9)
         edges = tuple(np.unique(np.searchsorted(alive[rows], self.edges)).tolist())
-        return Reduced(self.inputs, weights, bias[rows], slack[rows], edges)
+        columns = np.append(inputs, self.inputs + rows)
+        return Reduced(self.inputs, weights.take(columns, axis=1), bias[rows], slack, edges)
 
     def evaluate(self, inputs: Array) -> Array:
         """Each neuron's `a`, for inputs with one point a column."""

@@ -1,1 +1,1 @@
-"""Branch and bound on one disjunct, many parts at a time, with the MILP for the last few."""
+"""Branch and bound on a reduced network, many parts at a time."""

@@ -1,4 +1,7 @@
-"""Splitting the input box, for networks with few inputs."""
+"""Branching on the input box, for networks with few inputs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -7,68 +10,83 @@ from networks.arrays import Array, dense
 from prover.relaxation.ascent import Schedule, ascend, certify
 from prover.relaxation.dual import Relaxation, Substitution
 from prover.relaxation.reduced import Reduced
-from prover.search.goal import Goal, Leaf
-from prover.search.parts import Parts, doubled
-from prover.search.search import Search
+from prover.search.goal import Goal
+from prover.search.leaf import Leaf
+from prover.search.parts import Parts
 
 SCHEDULE = Schedule(4, 0.4, 0.1)
 # Boxes times neurons squared in a batch, so that its arrays stay in the cache.
-BATCH_ENTRIES = 1_000_000
+BATCH_ENTRIES, MOST_BOXES = 1_000_000, 256
 # A box goes to the solver once it has been split this often while it had few unstable ReLUs.
 FEW_UNSTABLE, PATIENCE = 6, 12
 # Past this many splits in all, float32 can no longer tell a box's sides apart.
 DEEPEST = 100
 
 
-class InputSearch(Search):
-    def __init__(self, goal: Goal, bound: float) -> None:
-        relaxation = Relaxation(goal.network.single, goal.lower[:, None], goal.upper[:, None])
-        root = {
-            "lower": goal.lower[:, None],
-            "upper": goal.upper[:, None],
-            "slopes": relaxation.default_slopes[:, 0],
-            "age": np.zeros(1),
-        }
-        super().__init__(goal, bound, root)
+@dataclass(eq=False)
+class Boxes(Parts):
+    """Each part's own domain. When its `age` reaches 1, it is split no further."""
 
-    def children(self, parts: Parts) -> Parts:
-        whole, inputs = self.goal.network, self.goal.network.inputs
+    lower: Array
+    upper: Array
+    age: Array
+
+
+class InputSplitting:
+    def __init__(self, goal: Goal) -> None:
+        self.goal, self.batch_size = goal, MOST_BOXES
+
+    def root(self) -> Boxes:
+        goal = self.goal
+        lower, upper = goal.lower[:, None].copy(), goal.upper[:, None].copy()
+        slopes = Relaxation(goal.network.single, lower, upper).default_slopes[:, 0]
+        owner, choice = np.zeros((2, 1), int)
+        bound, age = np.array([[-np.inf], [0.0]])
+        return Boxes(owner, bound, choice, slopes, goal.even_weights, lower, upper, age)
+
+    def bound(self, parts: Boxes) -> Array:
+        inputs = self.goal.network.inputs
         # Boxes in a batch lie close together, so most neurons are stable on all of them.
-        active = parts["lower"][inputs:].min(axis=1) >= 0
-        kept = ~active & (parts["upper"][inputs:].max(axis=1) > 0)
-        kept[whole.layers[-1]] = True
-        network = whole.keeping(kept, active)
-        self.batch_size = min(max(BATCH_ENTRIES // network.neurons**2, 8), 256)
+        active, highest = parts.lower[inputs:].min(axis=1) >= 0, parts.upper[inputs:].max(axis=1)
+        kept = ~active & (highest > 0)
+        kept[self.goal.network.layers[-1]] = True
+        network = self.goal.within(highest).keeping(kept, active)
+        self.batch_size = min(max(BATCH_ENTRIES // network.neurons**2, 8), MOST_BOXES)
         variables = np.append(np.ones(inputs, bool), kept)
-        lower, upper = parts["lower"][variables], parts["upper"][variables]
+        lower, upper = parts.lower[variables], parts.upper[variables]
 
         spreads = _tighten(network, lower, upper)
         rough = Relaxation(network.single, lower, upper)
-        slopes, multipliers = parts["slopes"][kept][:, None], parts["multipliers"][kept][:, None]
+        slopes, multipliers = parts.slopes[kept][:, None], parts.multipliers[kept][:, None]
         ascent = ascend(rough, None, SCHEDULE, slopes, multipliers)
         relaxation = Relaxation(network, lower, upper)
         bound, found = certify(relaxation, None, ascent)
-        np.fmax(parts["bound"], bound[0], out=parts["bound"])
-        still_open = ~(parts["bound"] > 0)
-        self.probe(np.hstack([ascent.inputs[:, 0, still_open], rough.centre[:, 0, still_open]]))
+        np.fmax(parts.bound, bound[0], out=parts.bound)
 
         side = _widest_influence(relaxation, found, spreads)
         _shrink(lower[:inputs], upper[:inputs], found.on_inputs[:, 0], bound[0])
-        parts["lower"][variables], parts["upper"][variables] = lower, upper
-        parts["slopes"][kept], parts["multipliers"][kept] = slopes[:, 0], multipliers[:, 0]
+        parts.lower[variables], parts.upper[variables] = lower, upper
+        parts.slopes[kept], parts.multipliers[kept] = slopes[:, 0], multipliers[:, 0]
         unstable = (relaxation.intercept[:, 0] > 0).sum(axis=0)
-        parts["age"] += np.where(unstable <= FEW_UNSTABLE, 1 / PATIENCE, 1 / DEEPEST)
-        for box in np.flatnonzero(still_open & (parts["age"] >= 1)):
-            domain = parts["lower"][:, box], parts["upper"][:, box]
-            bound_on_z = self.goal.unit * parts["bound"][box]
-            self.leaves.append(Leaf(self.goal, *domain, np.zeros(whole.neurons), bound_on_z))
+        parts.age += np.where(unstable <= FEW_UNSTABLE, 1 / PATIENCE, 1 / DEEPEST)
+        parts.choice = np.where(parts.age < 1, side, -1)
+        still_open = ~(parts.bound > 0)
+        return np.hstack([ascent.inputs[:, 0, still_open], rough.centre[:, 0, still_open]])
 
-        splitting = np.flatnonzero(still_open & (parts["age"] < 1))
-        children, side = doubled(parts, splitting), side[splitting]
-        middle = (lower[side, splitting] + upper[side, splitting]) / 2
-        columns = 2 * np.arange(len(splitting))
-        children["upper"][side, columns] = children["lower"][side, columns + 1] = middle
+    def split(self, parts: Boxes) -> Boxes:
+        children, side, boxes = parts.doubled(), parts.choice, np.arange(len(parts))
+        middle = (parts.lower[side, boxes] + parts.upper[side, boxes]) / 2
+        children.upper[side, 2 * boxes] = children.lower[side, 2 * boxes + 1] = middle
         return children
+
+    def order(self, parts: Boxes) -> Array:
+        """Neighbours stay together."""
+        return np.arange(len(parts))
+
+    def leaves(self, parts: Boxes) -> Iterator[Leaf]:
+        free = np.zeros(self.goal.network.neurons)
+        for lower, upper, bound in zip(parts.lower.T, parts.upper.T, parts.bound, strict=True):
+            yield Leaf(self.goal, lower, upper, free, self.goal.unit * bound)
 
 
 def _tighten(network: Reduced, lower: Array, upper: Array) -> Array:

@@ -1,37 +1,46 @@
-"""Splitting on ReLUs, for networks with many inputs."""
+"""Branching on a goal's ReLUs, for networks with many inputs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from networks.arrays import Array
 from prover.relaxation.ascent import Schedule
-from prover.search.goal import Goal, Leaf
-from prover.search.parts import Parts, select
-from prover.search.phases import PhaseSplitting, split
-from prover.search.search import Search
+from prover.search.goal import Goal
+from prover.search.leaf import Leaf
+from prover.search.phases import Patterns, PhaseSplitting
 
-# A last, long ascent costs less than a solver does.
-THOROUGH = Schedule(150, 0.3, 0.003)
+# Parts times variables in a batch: enough for BLAS, few enough for the processor's cache.
+BATCH_ENTRIES = 100_000
 PROBES = 32
+THOROUGH = Schedule(150, 0.3, 0.003)  # A last, long ascent costs less than a solver does.
 
 
-class NeuronSearch(Search):
-    def __init__(self, goal: Goal, bound: float) -> None:
-        self.splitting = PhaseSplitting(goal.network, goal.lower, goal.upper)
-        super().__init__(goal, bound, self.splitting.roots(1))
+class NeuronSplitting:
+    def __init__(self, goal: Goal) -> None:
+        self.goal, self.phases = goal, PhaseSplitting(goal.network, goal.lower, goal.upper)
+        self.batch_size = int(np.clip(BATCH_ENTRIES // goal.network.variables, 64, 512))
 
-    def children(self, parts: Parts) -> Parts:
-        inputs = self.splitting.bound(parts, None)
-        # The worst parts go on top of the stack, as violations are likeliest there.
-        order = np.argsort(-parts["bound"])
-        order = order[parts["bound"][order] <= 0]
-        self.probe(inputs[:, order[-PROBES:]])
-        stuck = parts["choice"][order] < 0
-        if stuck.any():
-            self._hand_over(select(parts, order[stuck]))
-        return split(parts, order[~stuck])
+    def root(self) -> Patterns:
+        return replace(self.phases.roots(), multipliers=self.goal.even_weights)
 
-    def _hand_over(self, parts: Parts) -> None:
-        self.splitting.bound(parts, None, THOROUGH)
-        lower, upper = self.splitting.domains(parts["phases"])
-        for part in np.flatnonzero(parts["bound"] <= 0):
-            phases, bound = parts["phases"][:, part], self.goal.unit * parts["bound"][part]
-            self.leaves.append(Leaf(self.goal, lower[:, part], upper[:, part], phases, bound))
+    def bound(self, parts: Patterns) -> Array:
+        inputs = self.phases.bound(parts)
+        if (stuck := np.flatnonzero((parts.choice < 0) & ~(parts.bound > 0))).size:
+            self.phases.bound(again := parts[stuck], THOROUGH)
+            parts.bound[stuck] = again.bound
+        worst = np.argsort(parts.bound)[:PROBES]
+        return inputs[:, worst[parts.bound[worst] <= 0]]
+
+    def split(self, parts: Patterns) -> Patterns:
+        return self.phases.split(parts)
+
+    def order(self, parts: Patterns) -> Array:
+        """Violations are likeliest in the worst parts."""
+        return np.argsort(-parts.bound)
+
+    def leaves(self, parts: Patterns) -> Iterator[Leaf]:
+        lower, upper = self.phases.domains(parts.phases)
+        for part, bound in enumerate(self.goal.unit * parts.bound):
+            yield Leaf(self.goal, lower[:, part], upper[:, part], parts.phases[:, part], bound)

@@ -1,24 +1,39 @@
 """The open parts of a branch and bound, held as columns."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from networks.arrays import Array
 
-# Named arrays whose last axis runs over the parts. "bound" is the proven lower bound on each.
-Parts: TypeAlias = dict[str, Array]
 
+@dataclass(eq=False)
+class Parts:
+    """The last axis of every array runs over the parts.
 
-def select(parts: Parts, which: Array) -> Parts:
-    return {name: np.take(values, which, axis=-1) for name, values in parts.items()}
+    `bound` is a proven lower bound on objective number `owner`, which `slopes` and `multipliers`
+    gave. `choice` is the variable to split next, or -1 if no split would help.
+    """
 
+    owner: Array
+    bound: Array
+    choice: Array
+    slopes: Array
+    multipliers: Array
 
-def doubled(parts: Parts, which: Array) -> Parts:
-    """Each chosen part twice, side by side, ready to become its two children."""
-    return select(parts, np.repeat(which, 2))
+    def __len__(self) -> int:
+        return len(self.bound)
 
+    def __getitem__(self, which: Array) -> Self:
+        return type(self)(*(np.take(values, which, axis=-1) for values in vars(self).values()))
 
-def joined(pieces: Sequence[Parts]) -> Parts:
-    return {name: np.concatenate([piece[name] for piece in pieces], axis=-1) for name in pieces[0]}
+    def doubled(self) -> Self:
+        """Each part twice, side by side, ready to become its two children."""
+        return self[np.repeat(np.arange(len(self)), 2)]
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Self]) -> Self:
+        columns = zip(*(vars(piece).values() for piece in pieces), strict=True)
+        return cls(*(np.concatenate(arrays, axis=-1) for arrays in columns))

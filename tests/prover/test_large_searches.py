@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bench.options import Options, verify
+from bench.configuration import Configuration, verify
 from networks.deadline import NEVER
 from networks.formula import at_most
 from networks.input_set import InputSet
@@ -13,14 +13,13 @@ from prover import attacker, auto, scheduler
 from prover.bounds.branched import Branching
 from prover.relaxation.back_substitution import BackSubstitution
 from prover.relaxation.propagation import Propagation
-from prover.search.search import Search
+from prover.search.proof import Proof
 
 
 @pytest.fixture
 def no_attack(monkeypatch):
     def miss(self, targets):
         self.least = dict.fromkeys(targets, 0.0) | self.least
-        return False
 
     monkeypatch.setattr(attacker.Attacker, "strike", miss)
 
@@ -43,9 +42,9 @@ def test_independent_choices_go_to_the_solver():
     """Each input adds 2 relu(x) - relu(x), which is at least 0, though an LP says -0.5."""
     first = np.repeat(np.eye(100), 2, axis=0), np.zeros(200)
     network = Network.from_layers([first, (np.tile([2, -1], (1, 100)), [0])])
-    proof = verify(network, reaches(network, -0.5), Options(timeout=60))
+    proof = verify(network, reaches(network, -0.5), Configuration(timeout=60))
     assert (proof.verdict, proof.phase) == ("unsat", "solver")
-    assert verify(network, reaches(network, 0.5), Options(timeout=60)).verdict == "sat"
+    assert verify(network, reaches(network, 0.5), Configuration(timeout=60)).verdict == "sat"
 
 
 @pytest.mark.usefixtures("no_attack")
@@ -53,26 +52,32 @@ def test_independent_choices_go_to_the_solver():
 def test_two_processes_share_a_search(value, verdict, monkeypatch):
     monkeypatch.setattr(scheduler, "SECONDS_ALONE", 0)
     network = absolute_pairs(3)
-    assert verify(network, reaches(network, value), Options(jobs=2, timeout=60)).verdict == verdict
+    assert (
+        verify(network, reaches(network, value), Configuration(jobs=2, timeout=60)).verdict
+        == verdict
+    )
 
 
 @pytest.mark.usefixtures("no_attack")
 @pytest.mark.parametrize(("value", "verdict"), [(0.05, "sat"), (-0.05, "unsat")])
 def test_rounds_of_branching_keep_the_verdict(value, verdict, monkeypatch):
     """relu(6.5 - the pairs' sum) is at least 0.5, which needs exact bounds on a hidden neuron."""
-    step = Search.step
+    run = Proof.run
     rounds = []
+
+    def idle(proof):
+        proof.batches += 10
 
     def branching(*arguments):
         rounds.append(arguments)
         return Branching(*arguments)
 
     monkeypatch.setattr(auto, "Branching", branching)
-    monkeypatch.setattr(Search, "step", lambda search: step(search) if rounds else None)
+    monkeypatch.setattr(Proof, "run", lambda *given: run(*given) if rounds else idle(given[0]))
     first, _, second = absolute_pairs(3).nodes
     layers = [(first.terms[0], first.bias), (second.terms[2], [6.5]), ([[1]], [-0.5])]
     network = Network.from_layers(layers)
-    assert verify(network, reaches(network, value), Options(timeout=60)).verdict == verdict
+    assert verify(network, reaches(network, value), Configuration(timeout=60)).verdict == verdict
     assert rounds
 
 

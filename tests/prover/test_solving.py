@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from bench import options
+from bench import configuration
 from bench.solvers import get_solver
 from bench.solvers.protocol import Solution, Status
 from networks.input_set import InputSet
@@ -20,7 +20,7 @@ WAY = ("milp", "highs", "constant")
 @pytest.fixture
 def with_solver(monkeypatch):
     def run(solve, prop):
-        monkeypatch.setattr(options, "get_solver", lambda _: SimpleNamespace(solve=solve))
+        monkeypatch.setattr(configuration, "get_solver", lambda _: SimpleNamespace(solve=solve))
         return checked(WORKED, prop, WAY)
 
     return run
@@ -104,3 +104,15 @@ def test_a_real_time_out_brackets_the_minimum(strategy):
 def test_time_can_run_out_before_the_solver():
     outcome = checked(WORKED, reaches(-3), WAY, timeout=1e-9)
     assert (outcome.verdict, outcome.phase) == ("timeout", "encoding")
+
+
+def test_a_bound_that_a_real_point_beats_is_a_contradiction(with_solver):
+    """z is 1 at the solver's own point, which it claims to have bounded by 4."""
+
+    def solve(milp, request):
+        found = honest(milp, replace(request, cutoff=None, target=None))
+        return replace(found, bound=4 * found.bound, lp_iterations=9)
+
+    outcome = with_solver(solve, reaches(-5))
+    assert (outcome.verdict, outcome.phase, outcome.bound) == ("unknown", "contradiction", None)
+    assert "CONTRADICTION" in outcome.reason

@@ -4,8 +4,8 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from bench.choices import OPEN_SOLVERS
-from bench.options import Options, verify
+from bench.configuration import Configuration, verify
+from bench.solvers import OPEN_SOLVERS
 from networks.onnx import to_model
 from prover.formulations import PRESETS
 from tests.encoders.tiny import z_at
@@ -30,7 +30,7 @@ def checked(network, prop, way, **options):
     chosen = (
         dict(zip(("strategy", "solver", "formulation"), way, strict=True), timeout=60) | options
     )
-    outcome = verify(network, prop, Options(**chosen))
+    outcome = verify(network, prop, Configuration(**chosen))
     if outcome.verdict == "sat":
         assert_replays(network, prop, outcome)
     else:

@@ -1,0 +1,90 @@
+"""Which bound on rounding a proof can afford. See docs/method.md, "Choosing the bound"."""
+
+import math
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+
+from encoders.bounds import Bounds, Overflow
+from encoders.encode import Encoding
+from networks.arrays import Array
+from networks.as_run import as_run
+from networks.composition import chain
+from networks.deadline import Deadline
+from networks.formula import FALSE
+from networks.gradients import backpropagate
+from networks.network import Affine, Network
+from networks.property import Property
+from networks.query import Query
+from networks.rounding import ErrorModel
+from prover.options import Options
+from prover.relaxation.back_substitution import BackSubstitution
+from prover.relaxation.drift import allowance
+from prover.relaxation.propagation import Propagation
+
+# The questions to try, in order. None is the one over the real numbers.
+Ladder: TypeAlias = list[ErrorModel | None]
+
+# While a smaller bound is left to try, a proof spends at most this share of z on rounding.
+AFFORDABLE_SHARE = 0.25
+NEGLIGIBLE_SHARE = 1e-3
+
+
+def asked(prop: Property, options: Options) -> str:
+    return "real" if prop.real else options.arithmetic
+
+
+def ladder(network: Network, prop: Property, options: Options) -> Ladder:
+    if asked(prop, options) == "real":
+        return [None]
+    worst, probable = ErrorModel(network.dtype), ErrorModel(network.dtype, probabilistic=True)
+    roundings = (node.rounding for node in as_run(network).nodes if isinstance(node, Affine))
+    has_long_sums = any(probable.rates(each) != worst.rates(each) for each in roundings if each)
+    return [worst, probable, None] if has_long_sums else [worst, None]
+
+
+def affordable_share(rest: Ladder) -> float:
+    """Of z, given what is left of the ladder."""
+    return AFFORDABLE_SHARE if rest and rest[0] else 1.0
+
+
+@np.errstate(all="ignore")
+def allowance_at(query: Query, point: Array) -> float:
+    """To first order, how far rounding can move z at one point. It guides, and proves nothing."""
+    network = chain(query.margins, query.z_layers)
+    values, total = network.activations(point[None]), 0.0
+    for tensor, gradient in backpropagate(network, values, np.ones((1, 1))):
+        node = network.nodes[tensor - 1] if tensor else None
+        if query.errors and isinstance(node, Affine) and node.rounding:
+            sizes = {source: abs(values[source][0]) for source in node.terms}
+            total += abs(gradient[0]) @ query.errors.error(node.terms, node.rounding, sizes)
+    return math.inf if math.isnan(total) else float(total)
+
+
+def with_allowance(query: Query, bounds: Bounds, deadline: Deadline) -> Query:
+    """For a proof that rests on these bounds, or on a model built from them."""
+    if not query.errors:
+        return query
+    margins, box = query.margins, query.input_set
+    try:
+        allowed = replace(query, allowance=allowance(margins, bounds, query.errors))
+        if leaves_room(allowed, NEGLIGIBLE_SHARE) or allowed.still_open(bounds.lower[-1]) == FALSE:
+            return allowed
+    except Overflow:
+        pass
+    # Loose bounds overstate both the values and the number of ReLUs that an error can switch.
+    tighter = Propagation(margins, box.lower, box.upper, [BackSubstitution(0, deadline)], bounds)
+    return replace(query, allowance=allowance(margins, tighter.bounds, query.errors))
+
+
+def leaves_room(query: Query, share: float) -> bool:
+    """Whether the allowance is at most this share of z at one input."""
+    return bool(query.z(query.margins(query.input_set.anchor) - query.allowance / share) > 0)
+
+
+def with_cutoff_raised(encoding: Encoding, query: Query) -> Encoding:
+    """The same model, whose bound must also clear the query's allowance."""
+    allowances = np.broadcast_to(query.allowance, query.clearance.shape)[encoding.atoms]
+    rise = float((allowances * encoding.factors).max())
+    return replace(encoding, cutoff=encoding.cutoff + rise, close_call=encoding.close_call + rise)

@@ -1,0 +1,100 @@
+"""How far rounding errors move each tensor. See docs/method.md, "Rounding"."""
+
+from collections.abc import Iterator, Mapping
+from typing import assert_never
+
+import numpy as np
+from scipy import sparse
+
+from encoders.bounds import Bounds, Overflow
+from encoders.expression import compact
+from networks.arrays import Array, Matrix
+from networks.network import Affine, Max, Network, Relu
+from networks.rounding import ErrorModel
+
+# A total within this factor of the tensor's own error has little to gain from a backward pass.
+COMPOUNDED = 8
+CHUNK_ENTRIES = 4_000_000
+
+
+class Drift:
+    """A linear system of errors: a tensor's is its `links` applied to earlier ones, plus its `own`.
+
+    A link is a matrix, or a vector of slopes. `total` bounds each error. It grows by |W| a layer,
+    unless `refine` weighs every earlier error by its exact coefficient.
+    """
+
+    def __init__(self, inputs: int, errors: ErrorModel | None) -> None:
+        self.errors = errors
+        self.links: list[dict[int, Matrix]] = [{}]
+        self.own, self.total = [np.zeros(inputs)], [np.zeros(inputs)]
+
+    def add(self, links: dict[int, Matrix], own: Array) -> None:
+        links = {source: link for source, link in links.items() if self.total[source].any()}
+        carried = (_apply(self.total[source], abs(link).T) for source, link in links.items())
+        self.total.append(sum(carried, own) * (1 + 1e-9))
+        self.links.append(links)
+        self.own.append(own)
+
+    def add_affine(self, node: Affine, magnitudes: Mapping[int, Array]) -> None:
+        own = np.zeros(len(node.bias))
+        if self.errors and node.rounding:
+            own = self.errors.error(node.terms, node.rounding, magnitudes)
+            if not np.isfinite(own).all():
+                raise Overflow(f"a value may overflow {np.dtype(self.errors.dtype)}")
+        self.add(node.terms, own)
+
+    def refine(self, tensor: int, wanted: Array) -> None:
+        total = self.total[tensor]
+        rows = np.flatnonzero(wanted & (total > COMPOUNDED * self.own[tensor]))
+        at_once = max(1, CHUNK_ENTRIES // max(map(len, self.own)))
+        for start in range(0, len(rows), at_once):
+            chunk = rows[start : start + at_once]
+            weighed = sum(abs(on) @ self.own[t] for t, on in self.coefficients(tensor, chunk))
+            total[chunk] = np.minimum(total[chunk], weighed + 1e-9 * total[chunk])
+
+    def coefficients(self, tensor: int, rows: Array) -> Iterator[tuple[int, Matrix]]:
+        """Each tensor whose own error reaches these rows, with its coefficients in them."""
+        pending = {tensor: selection(rows, len(self.own[tensor]))}
+        while pending:
+            on = pending.pop(tensor := max(pending))
+            yield tensor, on
+            for source, link in self.links[tensor].items():
+                moved = compact(_apply(on, link))
+                pending[source] = pending[source] + moved if source in pending else moved
+
+
+def selection(rows: Array, size: int) -> Matrix:
+    ones = np.ones(len(rows)), rows, np.arange(len(rows) + 1)
+    return compact(sparse.csr_array(ones, (len(rows), size)))
+
+
+def _apply(values: Matrix, link: Matrix) -> Matrix:
+    return values * link if link.ndim == 1 else values @ link
+
+
+def allowance(network: Network, bounds: Bounds, errors: ErrorModel) -> Array:
+    """How far each output as run can lie from its real value, given bounds on the real values."""
+    drift = Drift(network.input_size, errors)
+    for node in network.nodes:
+        match node:
+            case Affine():
+                sizes = bounds.magnitudes(node)
+                drift.add_affine(node, {src: sizes[src] + drift.total[src] for src in sizes})
+            case Relu():
+                lower, upper = bounds.lower[node.source], bounds.upper[node.source]
+                moved = drift.total[node.source]
+                drift.refine(node.source, (lower < moved) & (upper > -moved))
+                active, open_sign = lower >= moved, (lower < moved) & (upper > -moved)
+                # A ReLU passes on between none and all of an error: half, give or take half.
+                drift.add({node.source: active + open_sign / 2}, open_sign * moved / 2)
+            case Max():
+                upper, moved = bounds.upper[node.source], drift.total[node.source]
+                drift.refine(node.source, moved > 0)
+                floor = (bounds.lower[node.source] - moved)[node.groups].max(axis=1, keepdims=True)
+                can_win = (upper + moved)[node.groups] >= floor
+                drift.add({}, (moved[node.groups] * can_win).max(axis=1))
+            case _:
+                assert_never(node)
+    drift.refine(len(network.nodes), drift.total[-1] > 0)
+    return drift.total[-1]
