@@ -25,7 +25,9 @@ def standings(run: Run) -> pd.DataFrame:
         seconds = seconds.assign(**{VIRTUAL_BEST: seconds.min(axis=1)})
         decided = decided.assign(**{VIRTUAL_BEST: decided.any(axis=1)})
     means = shifted_geometric_mean(seconds.dropna(), run.shift)
-    return pd.DataFrame({"tried": seconds.count(), "decided": decided.sum(), "mean": means})
+    counts = pd.DataFrame({"tried": seconds.count(), "decided": decided.sum()})
+    names = run.configurations.index.union(counts.index, sort=False)
+    return counts.reindex(names, fill_value=0).assign(mean=means)
 
 
 def leader(run: Run) -> str:

@@ -1,4 +1,4 @@
-"""Wrong verdicts and disagreements."""
+"""Wrong verdicts, disagreements, and bounds that a known point contradicts."""
 
 import math
 from collections import defaultdict
@@ -18,7 +18,7 @@ class Conflict:
     """`records` holds the wrong answers, or every answer where none is known to be right."""
 
     instance: str
-    kind: Literal["wrong verdict", "disagreement"]
+    kind: Literal["wrong verdict", "disagreement", "contradiction"]
     expected: str | None
     records: tuple[Record, ...]
 
@@ -32,7 +32,7 @@ def find_conflicts(records: Iterable[Record]) -> list[Conflict]:
     """At most one conflict an instance, in order of name."""
     answers = defaultdict(list)
     for record in records:
-        if record.verdict in DECIDED:
+        if record.verdict in DECIDED or record.phase == "contradiction":
             answers[record.instance].append(record)
     found = (_conflict(instance, answers[instance]) for instance in sorted(answers))
     return [conflict for conflict in found if conflict]
@@ -53,6 +53,11 @@ def _conflict(instance: str, answers: list[Record]) -> Conflict | None:
     if wrong := tuple(filter(is_wrong, answers)):
         expected = answer(wrong[0].expected or "optimal", wrong[0].expected_optimum)
         return Conflict(instance, "wrong verdict", expected, wrong)
+    if contradicted := tuple(r for r in answers if r.phase == "contradiction"):
+        return Conflict(instance, "contradiction", None, contradicted)
+    # Rounding can violate a property that holds over the reals.
+    if all(r.arithmetic == "model" for r in answers if r.verdict == "sat"):
+        answers = [r for r in answers if (r.verdict, r.arithmetic) != ("unsat", "real")]
     verdicts = {record.verdict for record in answers}
     if len(verdicts) > 1 or (verdicts == {"optimal"} and _differ([r.best for r in answers])):
         return Conflict(instance, "disagreement", None, tuple(answers))
@@ -69,7 +74,8 @@ def _differ(optima: list[float | None]) -> bool:
 def _describe(record: Record) -> str:
     strategy = "auto" if record.strategy == "auto" else None
     who = " ".join(filter(None, (record.solver, strategy, record.formulation)))
-    return f"{who} says {answer(record.verdict, record.best)}"
+    reason = f" ({record.reason})" if record.phase == "contradiction" else ""
+    return f"{who} says {answer(record.verdict, record.best)}{reason}"
 
 
 def answer(verdict: str, optimum: float | None) -> str:

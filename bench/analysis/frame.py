@@ -12,6 +12,7 @@ from bench.analysis.labels import Configuration, printable
 from bench.records import DECIDED, Record
 from bench.store import RECORDS, find_runs, read_records
 from networks.errors import InputError
+from networks.files import refuse_overwriting
 
 PHASES = ("reading", "attack", "bounds", "splitting", "encoding", "loading", "solver", "replay")
 OPTIONAL_NUMBERS = [f.name for f in fields(Record) if f.type in (int | None, float | None)]
@@ -32,6 +33,16 @@ def load_records(folder: Path) -> list[Record]:
 def runs_and_targets(tree: Path, out: Path | None) -> list[tuple[Path, Path]]:
     """Each run in or under `tree`, with its place in a like tree under `out`, or else itself."""
     return [(run, out / run.relative_to(tree) if out else run) for run in _runs_under(tree)]
+
+
+def write_outputs(run: Path, out: Path | None, files: dict[str, bytes]) -> list[Path]:
+    """Write what was made from a run beside its records, or into `out`."""
+    paths = [(out or run) / name for name in files]
+    refuse_overwriting(paths, [run / RECORDS])
+    (out or run).mkdir(parents=True, exist_ok=True)
+    for path, content in zip(paths, files.values(), strict=True):
+        path.write_bytes(content)
+    return paths
 
 
 def _runs_under(tree: Path) -> list[Path]:
@@ -62,9 +73,9 @@ def to_frame(records: Sequence[Record]) -> pd.DataFrame:
         jobs[name] = jobs[name].fillna(jobs.milp_hash.map(jobs.groupby("milp_hash")[name].max()))
     jobs["wrong"] = [is_wrong(record) for record in records]
     jobs["decided"] = jobs.verdict.isin(DECIDED) & ~jobs.wrong
-    jobs["charged_seconds"] = jobs.seconds.where(jobs.decided, jobs.timeout).mask(
-        jobs.verdict == "skipped"
-    )
+    # An error says nothing about how long the job needs.
+    jobs["measured"] = ~jobs.verdict.isin(["skipped", "error"])
+    jobs["charged_seconds"] = jobs.seconds.where(jobs.decided, jobs.timeout).where(jobs.measured)
     order = ["position", "instance", "seed", "permutation", "key"]
     return jobs.sort_values(order, ignore_index=True).drop(columns="position")
 

@@ -14,14 +14,16 @@ from bench.analysis.statistics import shift_for
 from bench.analysis.walls import Wall, find_walls, proof_jobs
 from bench.records import Record
 
+NOTHING_MEASURED = "Every job was skipped or ended in an error."
+
 
 class Run:
-    """`jobs` has a row for every record, and `ran` for those that were not skipped."""
+    """`jobs` has a row for every record, and `ran` for those that measure something."""
 
     def __init__(self, records: Sequence[Record]) -> None:
         self.records = records
         self.jobs = to_frame(records)
-        self.ran = self.jobs[self.jobs.verdict != "skipped"]
+        self.ran = self.jobs[self.jobs.measured]
         self.shift = shift_for(self.jobs.timeout)
         firsts = self.jobs.drop_duplicates("configuration").set_index("configuration")
         self.configurations = firsts[["solver", "method"]]
@@ -41,7 +43,7 @@ class Run:
     @cached_property
     def main_sweeps(self) -> dict[str, pd.DataFrame]:
         """For each family, the proof jobs that ran at its most measured radius fraction."""
-        ran = self.proofs[self.proofs.verdict != "skipped"]
+        ran = self.proofs[self.proofs.measured]
         return {
             str(family): jobs[jobs.radius_fraction == jobs.radius_fraction.mode().max()]
             for family, jobs in ran.groupby("family")

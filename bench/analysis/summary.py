@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bench.analysis import tables, wall_tables
-from bench.analysis.run import Run
+from bench.analysis.run import NOTHING_MEASURED, Run
 from bench.analysis.terminal import print_table
 
 
@@ -11,7 +11,7 @@ def print_summary(folder: Path) -> None:
     """Print the summary, and the walls if the run is a sweep."""
     run = Run.read(folder)
     if run.ran.empty:
-        print("Every job was skipped.")
+        print(NOTHING_MEASURED)
         return
     for table in (tables.summary(run), wall_tables.walls(run)):
         if table.rows:

@@ -38,7 +38,7 @@ def summary(run: Run) -> Table:
         note += (
             f"The mean is geometric, shifted by {number(run.shift)} s, over the "
             f"{counted(shared, 'instance')} that every configuration ran; "
-            "an undecided job counts as its limit."
+            "an undecided job counts as its limit, and an error not at all."
         )
     else:
         note += "There is no mean, since no instance ran under every configuration."

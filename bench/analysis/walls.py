@@ -75,7 +75,7 @@ def proof_jobs(jobs: pd.DataFrame) -> pd.DataFrame:
 
 def find_walls(proofs: pd.DataFrame) -> list[Wall]:
     """The walls of `proof_jobs`, by family, radius fraction, depth and configuration."""
-    ran = proofs.verdict != "skipped"
+    ran = proofs.measured
     solver_had_its_chance = proofs.loading_seconds + proofs.solver_seconds >= proofs.timeout / 2
     starved = (proofs.verdict == "timeout") & (proofs.strategy != "external")
     starved &= ~solver_had_its_chance

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from bench.analysis.frame import write_outputs
 from bench.analysis.run import Run
 from bench.plots import breakdowns, curves, models, times, walls
 from bench.plots.canvas import Picture, Plot, house_style, render
@@ -27,15 +28,9 @@ SOURCES = (
 
 def draw_plots(folder: Path, out: Path | None = None) -> list[Path]:
     """Write a run's figures as PNG and SVG, beside its records or into `out`."""
-    run = Run.read(folder)
-    out = out or folder
-    out.mkdir(parents=True, exist_ok=True)
-    paths = []
-    for picture in draw(run, ("png", "svg")):
-        for suffix, content in picture.files.items():
-            paths.append(out / f"{picture.name}.{suffix}")
-            paths[-1].write_bytes(content)
-    return paths
+    pictures = draw(Run.read(folder), ("png", "svg"))
+    files = {f"{p.name}.{suffix}": content for p in pictures for suffix, content in p.files.items()}
+    return write_outputs(folder, out, files)
 
 
 def draw(run: Run, formats: Sequence[str]) -> list[Picture]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from bench.analysis.frame import write_outputs
 from bench.analysis.run import Run
 from bench.analysis.table import markdown_text
 from bench.analysis.tables import all_tables
@@ -22,8 +23,4 @@ def write_report(folder: Path, out: Path | None = None) -> list[Path]:
         "tables.tex": "\n".join(f"{table.latex()}\n" for table in tables.values()),
         "records.csv": to_csv(run.records),
     }
-    out = out or folder
-    out.mkdir(parents=True, exist_ok=True)
-    for name, text in files.items():
-        (out / name).write_text(text, encoding="utf-8", errors="replace", newline="")
-    return [out / name for name in files]
+    return write_outputs(folder, out, {n: text.encode(errors="replace") for n, text in files.items()})

@@ -7,13 +7,13 @@ import numpy as np
 from bench.analysis import comparison
 from bench.analysis.frame import PHASES
 from bench.analysis.labels import count, counted, number, percent
-from bench.analysis.run import Run, limit_text
+from bench.analysis.run import NOTHING_MEASURED, Run, limit_text
 from bench.analysis.walls import ORDINARY_PARAMETERS, Wall, furthest
 
 
 def findings(run: Run) -> list[str]:
     if run.ran.empty:
-        return ["Every job was skipped."]
+        return [NOTHING_MEASURED]
     sources = (_leader, _runner_up, _walls, _growth, _deciders, _time, _noise, _failures)
     return [sentence for source in sources for sentence in source(run)]
 
@@ -100,5 +100,7 @@ def _noise(run: Run) -> Iterator[str]:
 
 
 def _failures(run: Run) -> Iterator[str]:
-    if failed := run.ran.verdict.isin(["error", "memout"]).sum():
-        yield f"{counted(failed, 'job')} crashed or ran out of memory; the job table says why."
+    if errors := (run.jobs.verdict == "error").sum():
+        yield f"No statistic counts the {counted(errors, 'error')}; the job table gives reasons."
+    if memouts := (run.jobs.verdict == "memout").sum():
+        yield f"{counted(memouts, 'job')} ran out of memory."

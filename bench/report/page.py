@@ -55,7 +55,7 @@ def render_page(run: Run, tables: dict[str, Table]) -> str:
 
 def _extent(run: Run) -> str:
     return (
-        f"{counted(len(run.jobs), 'job')} ({len(run.jobs) - len(run.ran):,} skipped), "
+        f"{counted(len(run.jobs), 'job')} ({(run.jobs.verdict == 'skipped').sum():,} skipped), "
         f"{counted(run.jobs.instance.nunique(), 'instance')}, "
         f"{counted(len(run.configurations), 'configuration')}. "
         f"The last job finished at {run.jobs.finished.max()}."
@@ -63,7 +63,8 @@ def _extent(run: Run) -> str:
 
 
 def _setups(run: Run) -> Table:
-    sizes = run.ran.groupby(["solver", "solver_version", "code", "machine"]).size()
+    started = run.jobs[run.jobs.verdict != "skipped"]
+    sizes = started.groupby(["solver", "solver_version", "code", "machine"]).size()
     rows = [[*setup, f"{size:,}"] for setup, size in sizes.items()]
     mixed = run.ran.machine.nunique() > 1
     note = "Times from different machines are not directly comparable." if mixed else ""

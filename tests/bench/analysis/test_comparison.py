@@ -43,3 +43,10 @@ def test_seed_noise_is_told_from_a_real_difference(slowness, least, most):
         for seed in range(3)
     ]
     assert least <= comparison.seed_noise(Run(records)).noise_share["lp"] <= most
+
+
+def test_an_error_is_no_time_out():
+    broken = record("a", "error", 0.1, solver="cbc")
+    table = comparison.standings(Run([record("a", seconds=2), record("b", "error", 0.1), broken]))
+    assert table.tried.to_dict() == {"scip lp": 1, "cbc lp": 0}
+    assert table["mean"].tolist() == pytest.approx([2, np.nan], nan_ok=True)

@@ -26,3 +26,17 @@ def test_optima_must_agree(other, conflicts):
     assert len(find_conflicts(optimal)) == conflicts
     known = record(verdict="optimal", best=other, expected_optimum=100.0)
     assert len(find_conflicts([known])) == conflicts
+
+
+@pytest.mark.parametrize(
+    ("proof", "witness", "conflicts"),
+    [("real", "model", 0), ("real", "real", 1), ("model", "model", 1), ("model", "real", 1)],
+)
+def test_rounding_may_violate_what_holds_over_the_reals(proof, witness, conflicts):
+    records = [record(arithmetic=proof), record(verdict="sat", arithmetic=witness)]
+    assert len(find_conflicts(records)) == conflicts
+
+
+def test_a_contradicted_bound_is_a_conflict_on_its_own():
+    (conflict,) = find_conflicts([record(verdict="unknown", phase="contradiction", reason="why")])
+    assert str(conflict) == "contradiction on a: scip lp says unknown (why)"

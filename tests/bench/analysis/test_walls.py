@@ -20,7 +20,7 @@ def ladder(cells, **fields):
     [
         ("uuu uut utt sss", "8 (4 to ≥ 16)"),
         ("uuu ttt uuu", "4"),
-        ("uuu eee", "4"),
+        ("uuu eee", "≥ 4"),
         ("uuu uuu", "≥ 8"),
         ("uuu sss", "≥ 4"),
         ("uuu tss", "≥ 4 (4 to ≥ 4)"),

@@ -46,7 +46,7 @@ def test_redrawing_gives_the_same_bytes_in_any_order_and_names_stay_text(tmp_pat
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("verdict", ["unsat", "timeout", "error"])
+@pytest.mark.parametrize("verdict", ["unsat", "timeout", "memout"])
 def test_sparse_records_are_drawn(tmp_path, verdict):
     bare = {"relus": None, "network_parameters": None, "phase_seconds": {}}
     records = [rung(4, 0, verdict, 0.0, **bare), rung(8, 0, "skipped", 0.0, **bare)]

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from bench.analysis.run import Run
 from bench.commands.report import command
 from bench.report.findings import findings
+from networks.errors import InputError
 from tests.bench.analysis.synthetic import record, rung, write_run
 
 NAME = '=1+1</script><img src="x">'
@@ -46,4 +47,12 @@ def test_findings_follow_the_records():
 def test_a_run_of_skipped_jobs_is_reported(tmp_path):
     write_run(tmp_path, [record(verdict="skipped")])
     assert CliRunner().invoke(command, [str(tmp_path)]).exit_code == 0
-    assert "Every job was skipped." in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Every job was skipped" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_no_output_replaces_the_records(tmp_path):
+    records = write_run(tmp_path, [record()]) / "records.jsonl"
+    before = records.read_bytes()
+    (tmp_path / "records.csv").symlink_to(records)
+    assert isinstance(CliRunner().invoke(command, [str(tmp_path)]).exception, InputError)
+    assert records.read_bytes() == before
