@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bench.analysis.labels import printable
-from bench.records import DECIDED, Record
+from bench.records import CONTRADICTION, DECIDED, Record
 
 # Ten times the relative gap at which solvers call a MILP optimal.
 OBJECTIVE_TOLERANCE = 1e-3
@@ -32,29 +32,26 @@ def find_conflicts(records: Iterable[Record]) -> list[Conflict]:
     """At most one conflict an instance, in order of name."""
     answers = defaultdict(list)
     for record in records:
-        if record.verdict in DECIDED or record.phase == "contradiction":
+        if record.verdict in DECIDED or record.phase == CONTRADICTION:
             answers[record.instance].append(record)
     found = (_conflict(instance, answers[instance]) for instance in sorted(answers))
     return [conflict for conflict in found if conflict]
 
 
 def is_wrong(record: Record) -> bool:
-    """Whether the record contradicts its instance's known verdict or optimum."""
-    if (
-        record.verdict in DECIDED
-        and record.expected in DECIDED
-        and record.verdict != record.expected
-    ):
+    """Whether the record contradicts itself, or its instance's known verdict or optimum."""
+    answers = {record.verdict, record.expected}.intersection(DECIDED)
+    if len(answers) > 1 or record.phase == CONTRADICTION:
         return True
     return record.verdict == "optimal" and _differ([record.best, record.expected_optimum])
 
 
 def _conflict(instance: str, answers: list[Record]) -> Conflict | None:
+    if contradicted := tuple(r for r in answers if r.phase == CONTRADICTION):
+        return Conflict(instance, "contradiction", None, contradicted)
     if wrong := tuple(filter(is_wrong, answers)):
         expected = answer(wrong[0].expected or "optimal", wrong[0].expected_optimum)
         return Conflict(instance, "wrong verdict", expected, wrong)
-    if contradicted := tuple(r for r in answers if r.phase == "contradiction"):
-        return Conflict(instance, "contradiction", None, contradicted)
     # Rounding can violate a property that holds over the reals.
     if all(r.arithmetic == "model" for r in answers if r.verdict == "sat"):
         answers = [r for r in answers if (r.verdict, r.arithmetic) != ("unsat", "real")]
@@ -74,7 +71,7 @@ def _differ(optima: list[float | None]) -> bool:
 def _describe(record: Record) -> str:
     strategy = "auto" if record.strategy == "auto" else None
     who = " ".join(filter(None, (record.solver, strategy, record.formulation)))
-    reason = f" ({record.reason})" if record.phase == "contradiction" else ""
+    reason = f" ({record.reason})" if record.phase == CONTRADICTION else ""
     return f"{who} says {answer(record.verdict, record.best)}{reason}"
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from bench.analysis.conflicts import is_wrong
-from bench.analysis.labels import Configuration, printable
+from bench.analysis.labels import method, order, printable
+from bench.configuration import REPEATS
 from bench.records import DECIDED, Record
 from bench.store import RECORDS, find_runs, read_records
 from networks.errors import InputError
@@ -54,9 +55,9 @@ def _runs_under(tree: Path) -> list[Path]:
 
 def to_frame(records: Sequence[Record]) -> pd.DataFrame:
     """Rows are sorted, so that no result depends on the order in which jobs finished."""
-    configurations = [Configuration.of(record) for record in records]
-    distinct = sorted(set(configurations), key=Configuration.order)
-    methods = {each: each.method(distinct) for each in distinct}
+    configurations = [record.axes.without(REPEATS) for record in records]
+    distinct = sorted(set(configurations), key=order)
+    methods = {each: method(each, distinct) for each in distinct}
     names = {each: f"{printable(each.solver)} {methods[each]}".strip() for each in distinct}
     positions = {each: position for position, each in enumerate(distinct)}
 
@@ -68,7 +69,7 @@ def to_frame(records: Sequence[Record]) -> pd.DataFrame:
     phases = [_phase_seconds(record) for record in records]
     for phase in PHASES:
         jobs[f"{phase}_seconds"] = [float(each.get(phase, 0)) for each in phases]
-    # A killed job reports only the hash of its model, which another job may have described.
+    # In records of version 0.1, a killed job has only the hash of a model that others describe.
     for name in ("unstable", "big_m"):
         jobs[name] = jobs[name].fillna(jobs.milp_hash.map(jobs.groupby("milp_hash")[name].max()))
     jobs["wrong"] = [is_wrong(record) for record in records]
@@ -76,8 +77,8 @@ def to_frame(records: Sequence[Record]) -> pd.DataFrame:
     # An error says nothing about how long the job needs.
     jobs["measured"] = ~jobs.verdict.isin(["skipped", "error"])
     jobs["charged_seconds"] = jobs.seconds.where(jobs.decided, jobs.timeout).where(jobs.measured)
-    order = ["position", "instance", "seed", "permutation", "key"]
-    return jobs.sort_values(order, ignore_index=True).drop(columns="position")
+    jobs = jobs.sort_values(["position", "instance", *REPEATS, "key"], ignore_index=True)
+    return jobs.drop(columns="position")
 
 
 def decided_by_bounds(jobs: pd.DataFrame) -> pd.Series:

@@ -3,53 +3,36 @@
 import math
 import re
 from collections.abc import Collection
-from typing import NamedTuple
 
-from bench import choices
-from bench.records import Record
+from bench.configuration import EXTERNAL, Axes
+from bench.solvers import OPEN_SOLVERS
+from prover.formulations import PRESETS
 
 MISSING = "-"
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
-class Configuration(NamedTuple):
-    """What is being compared. Seeds and permutations are repeats of one configuration."""
-
-    solver: str
-    formulation: str
-    strategy: str
-    profile: str
-    parameters: str
-
-    @classmethod
-    def of(cls, record: Record) -> "Configuration":
-        parameters = " ".join(f"{k}={v}" for k, v in sorted(record.solver_parameters.items()))
-        return cls(
-            record.solver, record.formulation or "", record.strategy, record.profile, parameters
-        )
-
-    def method(self, run: Collection["Configuration"]) -> str:
-        """All but the solver, in as few words as tell this apart from the rest of its run."""
-        alike = [other for other in run if other.strategy == self.strategy]
-        words = [] if self.strategy in ("milp", "external") else [self.strategy]
-        if self.strategy == "milp" or len({other.formulation for other in alike}) > 1:
-            words.append(self.formulation)
-        if self.profile != "default" and len({other.profile for other in alike}) > 1:
-            words.append(self.profile)
-        return printable(" ".join(filter(None, [*words, self.parameters])))
-
-    def order(self) -> tuple:
-        """Weakest method first, outside entrants last."""
-        return (
-            rank(self.strategy, ("milp", "auto")),
-            rank(self.formulation, choices.FORMULATIONS),
-            self.profile,
-            self.parameters,
-            rank(self.solver, choices.OPEN_SOLVERS),
-        )
+def method(own: Axes, run: Collection[Axes]) -> str:
+    """All but the solver, in as few words as tell a configuration from the rest of its run."""
+    alike = [other for other in run if other.strategy == own.strategy]
+    varied = {axis for axis in own._fields if len({getattr(other, axis) for other in alike}) > 1}
+    shown = (varied | {"parameters", "formulation" if own.strategy == "milp" else ""}) - {"solver"}
+    strategy = "" if own.strategy in ("milp", EXTERNAL) else own.strategy
+    words = [word for axis, word in own.words().items() if axis in shown]
+    return printable(" ".join(filter(None, [strategy, *words])))
 
 
-def rank(name: str, known: tuple[str, ...]) -> tuple[int, str]:
+def order(axes: Axes) -> tuple:
+    """Weakest method first, outside entrants last."""
+    return (
+        _rank(axes.strategy, ["milp", "auto"]),
+        _rank(axes.formulation or "", list(PRESETS)),
+        [word for axis, word in axes.words().items() if axis != "solver"],
+        _rank(axes.solver, list(OPEN_SOLVERS)),
+    )
+
+
+def _rank(name: str, known: list[str]) -> tuple[int, str]:
     return (known.index(name) if name in known else len(known), name)
 
 

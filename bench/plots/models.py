@@ -7,19 +7,19 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.patches import Patch
 
-from bench import choices
 from bench.analysis.causes import STEP_MEASURES, model_strength, solver_jobs, tightening_steps
 from bench.analysis.labels import number
 from bench.analysis.run import Run, limit_text
 from bench.plots import canvas, marks
 from bench.plots.canvas import Plot
+from prover.formulations import PRESETS
 
 MOST_POINTS = 250
 GREYS = ("#000000", "#636363", "#54278f", "#807dba")
 FORMULATION_MARKS = {
     name: {"color": colour, "marker": marker, "linestyle": dashes, "markerfacecolor": "none"}
     for name, colour, marker, dashes in zip(
-        choices.FORMULATIONS, cycle(GREYS), cycle("xDv+<>p"), cycle(marks.DASHES)
+        PRESETS, cycle(GREYS), cycle("xDv+<>p"), cycle(marks.DASHES)
     )
 }
 SIDES = {"before": "#bdbdbd", "after": "#54278f"}

@@ -23,4 +23,6 @@ def write_report(folder: Path, out: Path | None = None) -> list[Path]:
         "tables.tex": "\n".join(f"{table.latex()}\n" for table in tables.values()),
         "records.csv": to_csv(run.records),
     }
-    return write_outputs(folder, out, {n: text.encode(errors="replace") for n, text in files.items()})
+    return write_outputs(
+        folder, out, {n: text.encode(errors="replace") for n, text in files.items()}
+    )
