@@ -8,7 +8,6 @@ from bench.configuration import AXES, DEFAULTS, MOOT, Axes
 FORMAT_VERSION = 1
 DECIDED = ("sat", "unsat", "optimal", "infeasible")  # The last two are for MILP files.
 VERDICTS = (*DECIDED, "timeout", "unknown", "error", "memout", "skipped")
-CONTRADICTION = "contradiction"  # The phase of a job in which a real point beat a proven bound.
 Class = TypeVar("Class", bound=type)
 
 

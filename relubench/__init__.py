@@ -83,13 +83,14 @@ def encode(
     prop: Property | str | PathLike[str],
     formulation: str = DEFAULT_FORMULATION,
     minimise: bool = False,
+    arithmetic: str = "model",
 ) -> Encoding:
     """The model that the `milp` strategy solves. With `minimise`, no disjunct is left out."""
     from bench.configuration import Configuration
     from prover import single_model
 
-    chosen = Configuration(formulation=formulation, minimise=minimise)
-    return single_model.encode(*_read(network, prop), chosen.formulation, minimise)
+    chosen = Configuration(formulation=formulation, minimise=minimise, arithmetic=arithmetic)
+    return single_model.encode(*_read(network, prop), chosen.formulation, minimise, arithmetic)
 
 
 def solve(

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bench.analysis.labels import printable
-from bench.records import CONTRADICTION, DECIDED, Record
+from bench.records import DECIDED, Record
+from prover.outcome import CONTRADICTION
 
 # Ten times the relative gap at which solvers call a MILP optimal.
 OBJECTIVE_TOLERANCE = 1e-3

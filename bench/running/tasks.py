@@ -117,7 +117,9 @@ def export(meter: Meter, instance: Instance, options: Configuration) -> bytes:
     if instance.property is None:
         milp = _model(instance.file)
     else:
-        milp = encode(*read(meter, instance), options.formulation, options.minimise).milp
+        milp = encode(
+            *read(meter, instance), options.formulation, options.minimise, options.arithmetic
+        ).milp
     with tempfile.TemporaryDirectory() as folder:
         write_milp(milp.permuted(options.permutation), Path(folder, "model.mps"))
         return Path(folder, "model.mps").read_bytes()

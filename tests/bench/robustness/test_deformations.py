@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bench.commands.classifier_options import KINDS
-from bench.options import Options, verify
+from bench.configuration import Configuration, verify
 from bench.robustness.classifier import Classifier, image_layout
 from networks.deformations import SETS, Deformation
 from networks.errors import InputError
@@ -30,7 +30,7 @@ def test_witnesses_lie_in_the_set_and_proofs_agree_with_sampling(kind, tmp_path)
         for radius in sets.RADII[kind]:
             input_set = Deformation(kind, pixels=PIXELS).around(image.ravel(), radius)
             prop = classifier.keeps_class(input_set, label)
-            outcome = verify(classifier.network, prop, Options(timeout=60))
+            outcome = verify(classifier.network, prop, Configuration(timeout=60))
             verdicts.append(outcome.verdict)
             if outcome.verdict == "sat":
                 result = outcome.counterexample.reshape(sets.SHAPE)
