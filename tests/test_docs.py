@@ -41,9 +41,16 @@ def test_published_runs_hold_no_wrong_verdict_or_disagreement(run):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    def exists(file, anchor):
+        target = page.parent / file if file else page
+        if not anchor or not target.exists():
+            return target.exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+        return anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    assert [link for link in links if not exists(*link)] == []
 
 
 @pytest.mark.parametrize("page", ["verifying.md", "robustness.md"])

@@ -18,7 +18,8 @@ def export(folder, assertion, name, *options):
     ("assertion", "least"), [("(<= Y_0 -3)", -1), ("(<= Y_0 -99)", 95), ("false", 1), ("true", -1)]
 )
 def test_a_solvers_own_reader_finds_the_least_z(tmp_path, name, formulation, assertion, least):
-    assert "holds if" in export(tmp_path, assertion, name, "--formulation", formulation)
+    options = "--formulation", formulation, *(["--arithmetic", "real"] * (assertion == "true"))
+    assert "holds if" in export(tmp_path, assertion, name, *options)
     model = pyscipopt.Model()
     model.hideOutput()
     model.readProblem(str(tmp_path / name))
@@ -30,3 +31,10 @@ def test_another_file_type_is_refused(tmp_path):
     with pytest.raises(InputError, match="mps"):
         export(tmp_path, "true", "model.txt")
     assert not (tmp_path / "model.txt").exists()
+
+
+def test_the_model_may_not_replace_an_input(tmp_path):
+    network, _ = write_files(tmp_path, "true")
+    (tmp_path / "model.mps").symlink_to(network)
+    with pytest.raises(InputError, match="would replace the input"):
+        export(tmp_path, "true", "model.mps")
