@@ -17,14 +17,16 @@ from numpy.typing import NDArray
 
 import relubench as rb
 from benchmarks.campaign import Result, configuration, hunt, read, trial_options
-from benchmarks.exact_graph import PRECISE, exact, run
+from benchmarks.exact_graph import PRECISE, Tensor, exact, run
 from benchmarks.rounding_networks import Builder, pick
 
 KINDS = (
-    "plain", "absorption", "cancellation", "absorbed_terms", "equal_terms", "constant_sum",
-    "raw_features", "no_float32", "flipped_relu", "underflow", "overflow", "not_a_number",
-    "saturation", "tie",
+    "plain", "absorption", "cancellation", "absorbed_terms", "equal_terms", "hidden_absorption",
+    "constant_sum", "raw_features", "no_float32", "flipped_relu", "underflow", "overflow",
+    "not_a_number", "saturation", "tie",
 )  # fmt: skip
+# No margin is wide enough for these, so their control is the network scaled back into range.
+OUT_OF_RANGE = ("underflow", "overflow", "not_a_number")
 TIMEOUT = 1.0
 POINTS = 48
 LEAST_EXCESS = 2e-5  # Well above ordinary rounding, on outputs of about 1.
@@ -45,35 +47,41 @@ class Limit:
 
 @dataclass(frozen=True)
 class Case:
-    """onnxruntime reaches `broken` at `witness`. Nothing in `safe_corners` comes near `safe`."""
+    """onnxruntime takes `model` to `broken` at `witness`. `control` stays far from `safe`."""
 
-    model: bytes
     corners: NDArray
-    witness: NDArray
+    model: bytes
     broken: Limit
-    safe_corners: NDArray
+    witness: NDArray
+    control: bytes
     safe: Limit
 
 
 def draw(kind: str, inputs: int, loose: bool, random: Generator) -> Case:
     """Networks are drawn until onnxruntime takes one beyond its real extreme."""
-    while True:
-        builder = Builder(random, inputs, loose)
+
+    def build(seed: int, in_range: bool) -> tuple[Builder, Tensor, bytes]:
+        builder = Builder(seed, inputs, loose, in_range)
         with decimal.localcontext(PRECISE):
             outputs = getattr(builder, kind)()
-        model, corners = builder.graph.model(outputs), builder.corners
-        points = candidates(corners, random)
+        return builder, outputs, builder.graph.model(outputs)
+
+    least, found = 0 if kind in ("plain", "saturation") else LEAST_EXCESS, None
+    while not found:
+        seed = int(random.integers(2**32))
+        builder, outputs, model = build(seed, in_range=False)
+        points = candidates(builder.corners, random)
+        if builder.hint is not None:
+            points[-1] = np.float32(builder.hint)
         seen = run(model, points)
-        least = 0 if kind in ("plain", "saturation") else LEAST_EXCESS
-        if found := tied(seen) if kind == "tie" else beyond(seen, outputs.real, least, random):
-            index, broken, safe = found
-            safe_corners = corners
-            if kind in ("overflow", "not_a_number"):
-                safe_corners = np.array([[1, 0], [0.999, 0.001]]) @ corners
-                safe = Limit(broken.weights, abs(outputs.values).max() + 1)
-            elif kind == "saturation":
-                safe = Limit(-broken.weights, (-broken.weights @ outputs.values.T).max() + 0.2)
-            return Case(model, corners, points[index], broken, safe_corners, safe)
+        found = tied(seen) if kind == "tie" else beyond(seen, outputs.real, least, random)
+    (index, broken, safe), control = found, model
+    if kind in OUT_OF_RANGE:
+        _, outputs, control = build(seed, in_range=True)
+        safe = Limit(broken.weights, 1.25 * abs(outputs.values).max() + 0.25)
+    elif kind == "saturation":
+        safe = Limit(-broken.weights, (outputs.values @ -broken.weights).max() + 0.2)
+    return Case(builder.corners, model, broken, points[index], control, safe)
 
 
 def candidates(corners: NDArray, random: Generator) -> NDArray:
@@ -124,10 +132,8 @@ def properties(case: Case, shape: str) -> tuple[rb.Property, rb.Property]:
             case.safe.weights * 2, 2 * case.safe.level + abs(case.safe.level) / 16
         ).formula()
         broken, safe = rb.any_of([further, broken]), rb.any_of([further, safe])
-    return (
-        rb.Property(rb.InputSet(*np.sort(case.corners, axis=0)), broken),
-        rb.Property(rb.InputSet(*np.sort(case.safe_corners, axis=0)), safe),
-    )
+    box = rb.InputSet(*np.sort(case.corners, axis=0))
+    return rb.Property(box, broken), rb.Property(box, safe)
 
 
 def trial(number: int, timeout: float = TIMEOUT, arithmetic: str = "model") -> Result:
@@ -145,10 +151,10 @@ def trial(number: int, timeout: float = TIMEOUT, arithmetic: str = "model") -> R
         "formulation": options["formulation"],
     }
     try:
-        network = read(case.model)
+        networks = {model: read(model) for model in {case.model, case.control}}
         outcome, control = (
-            rb.verify(network, prop, timeout=timeout, arithmetic=arithmetic, **options)
-            for prop in properties(case, shape)
+            rb.verify(networks[model], prop, timeout=timeout, arithmetic=arithmetic, **options)
+            for model, prop in zip((case.model, case.control), properties(case, shape), strict=True)
         )
     except rb.InputError:
         return Result("refused", labels | {"ended in": "a refusal"}, "refused")

@@ -23,13 +23,18 @@ def pick(random: Generator, options: Sequence[T]) -> T:
 
 
 class Builder:
-    """Each kind of network is a method that returns the outputs."""
+    """Each kind of network is a method that returns the outputs.
+
+    With `in_range`, the same network is scaled to stay well within the range of float32.
+    """
 
     corners: NDArray
     graph: Graph
+    hint: NDArray | None = None  # A point at which rounding may do most harm.
 
-    def __init__(self, random: Generator, inputs: int, loose: bool) -> None:
-        self.random, self.inputs, self.loose = random, inputs, loose
+    def __init__(self, seed: int, inputs: int, loose: bool, in_range: bool = False) -> None:
+        self.random = random = np.random.default_rng(seed)
+        self.inputs, self.loose, self.in_range = inputs, loose, in_range
         self.signs = random.choice([-1.0, 1.0], inputs)
 
     def plain(self) -> Tensor:
@@ -64,13 +69,25 @@ class Builder:
         v, count = self._body().gather([0]), int(2 ** self.random.uniform(5, 11))
         large = pick(self.random, [1, 1, 16, 256])
         each = large * 2.0**-24 * self.random.uniform(0.3, 3)
-        terms = (v * 0 + 1).gather([0] * large).concat((v * each).gather([0] * count))
-        return self._tail((self._total(terms) - large) / (each * count))
+        terms = (v * 0 + 1).relu().gather([0] * large).concat((v * each).gather([0] * count))
+        return self._tail((self._total(terms).relu() - large) / (each * count))
 
     def equal_terms(self) -> Tensor:
         """They all round the same way, so the error grows with their count and not its root."""
         v, count = self._plateau(self._body().gather([0])), int(2 ** self.random.uniform(9, 13.5))
-        return self._tail(self._total((v + 1).gather([0] * count)) / count - 1)
+        return self._tail(self._total((v + 1).gather([0] * count)).relu() / count - 1)
+
+    def hidden_absorption(self) -> Tensor:
+        """Large terms swallow small ones only on a thin slab, which no search comes upon."""
+        v, count = self._body().gather([0]), int(2 ** self.random.uniform(8, 11))
+        large, x = pick(self.random, [1, 64, 256]), self.graph.input
+        self.hint = self.random.uniform(-0.9, 0.9, self.inputs)
+        self.hint[1:] = self.corners[0, 1:]
+        slab = (abs(x.gather([0]) - self.hint[0]) * -1000 + 1).relu()
+        each = large * 2.0**-24 * self.random.uniform(0.5, 1)
+        terms = (v * 0 + 1).relu().gather([0] * large).concat((slab * each).gather([0] * count))
+        lost = (self._total(terms).relu() - large) / (each * count) - slab
+        return v.maximum(0.6) + lost
 
     def constant_sum(self) -> Tensor:
         """The rounding is in a part of the graph that does not depend on the input."""
@@ -82,7 +99,7 @@ class Builder:
     def not_a_number(self) -> Tensor:
         """An overflow meets a zero weight, and a later operator turns the NaN into a number."""
         v = self._wide_body()
-        huge = self._scaled(v * 2, LARGEST / self.random.uniform(1.01, 1.9))
+        huge = self._scaled(v * 2, self._huge())
         huge = self._either(lambda: huge, huge.relu, lambda: -huge.relu())
         spoilt = self._either(
             lambda: v + huge * 0,
@@ -141,7 +158,7 @@ class Builder:
         return self._tail(v + zero * (self._power(-2, 1) / gap))
 
     def underflow(self) -> Tensor:
-        v, down = self._body(), self._power(-23.5, -20.5)
+        v, down = self._body(), self._power(-23.5, -20.5) * 1e10**self.in_range
         for factor in (down, down, 1 / down, 1 / down):
             v = self._scaled(v, factor)
         return self._tail(v)
@@ -149,7 +166,7 @@ class Builder:
     def overflow(self) -> Tensor:
         """Only away from the first corner. Some sums overflow on the way to a small total."""
         v = self._wide_body()
-        up = LARGEST / self.random.uniform(1.01, 1.9)
+        up = self._huge()
         eye = np.eye(v.width)
         huge = self._either(
             lambda: self._scaled(v * 2, up),
@@ -158,7 +175,7 @@ class Builder:
             lambda: (v * 2).gemm(eye * up, np.zeros(v.width), alpha=0.25),
             lambda: (v * up).gather([0] * 4).average_pool(4),
         )
-        small = self._scaled(self._scaled(huge, 1e-19), 1e-19)
+        small = self._scaled(self._scaled(huge, 1e-19), 1e-19 * 1e6**self.in_range)
         return self._either(lambda: small, lambda: small.clip(-100, 100))
 
     def saturation(self) -> Tensor:
@@ -197,7 +214,7 @@ class Builder:
         if self.random.integers(2):
             v = self._mixed(v)
         low, high = v.values
-        v = (v - low) / np.maximum(high - low, 0.01) + self.random.uniform(-0.2, 0.2)
+        v = (v - low) / np.maximum(high - low, 0.1) + self.random.uniform(-0.2, 0.2)
         return v + self._twins(rising) if self.loose else v
 
     def _wide_body(self) -> Tensor:
@@ -280,6 +297,9 @@ class Builder:
             lambda: v.conv([factor], 0),
             lambda: v.batch_norm(factor, 0, 0, 1),
         )
+
+    def _huge(self) -> float:
+        return LARGEST / self.random.uniform(1.01, 1.9) / 1e6**self.in_range
 
     def _weights(self, inputs: int, outputs: int) -> NDArray:
         return self.random.uniform(0.1, 2, (inputs, outputs)) / inputs
