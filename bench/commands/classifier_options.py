@@ -47,8 +47,10 @@ SHARED = (
 
 def protect_inputs(folder: Path, written: tuple[str, ...], reading: dict[str, Any]) -> None:
     """Refuse a folder in which a file that matches one of the patterns is an input."""
+    from networks.datasets.reading import data_files
+
     outputs = [path for pattern in written for path in folder.glob(pattern)]
-    refuse_overwriting(outputs, [reading["network"], reading["data"]])
+    refuse_overwriting(outputs, [reading["network"], *data_files(reading["data"])])
 
 
 def shared_arguments(command: Callable[..., None]) -> Callable[..., None]:

@@ -12,7 +12,7 @@ COUNT = click.IntRange(min=1)
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("family", type=click.Choice(FAMILIES), default="digits")
+@click.argument("family", type=click.Choice(FAMILIES.names()), default="digits")
 @click.option("--out", type=FOLDER, required=True,
               help="A new or empty folder.")  # fmt: skip
 @click.option("--width", "widths", type=COUNT, multiple=True, default=[16],

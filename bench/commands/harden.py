@@ -46,7 +46,7 @@ def command(
 ) -> None:
     """Retrain a classifier until its samples are proved safe.
 
-    NETWORK is an ONNX file. DATA is a .npz or CSV file, or `digits` for the bundled ones.
+    NETWORK is an ONNX file. DATA is `digits`, `fashion-mnist`, or .npz, CSV or IDX files.
     """
     from bench.robustness.figures import draw_rounds
     from bench.robustness.harden import harden

@@ -37,7 +37,7 @@ def command(
 ) -> None:
     """Measure a classifier's certified accuracy on labelled samples.
 
-    NETWORK is an ONNX file. DATA is a .npz or CSV file, or `digits` for the bundled ones.
+    NETWORK is an ONNX file. DATA is `digits`, `fashion-mnist`, or .npz, CSV or IDX files.
     """
     from bench.robustness import tables
     from bench.robustness.survey import Survey

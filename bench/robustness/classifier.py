@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from bench.robustness.spreadsheet import NUMBER
 from networks.arrays import Array
 from networks.datasets import Dataset
+from networks.datasets.spreadsheet import NUMBER
 from networks.errors import InputError
 from networks.files import blaming
 from networks.formula import at_most
@@ -45,13 +45,16 @@ class Classifier:
     def classes(self) -> int:
         return len(self.names)
 
-    @property
-    def codes(self) -> dict[str, float]:
-        """The number for each class in a data file: its name, or for a word its position."""
-        codes = {n: float(n if NUMBER.fullmatch(n) else at) for at, n in enumerate(self.names)}
-        if len(set(codes.values())) < self.classes:
-            raise InputError(f"{self.path}: its class labels mix words and numbers")
-        return codes
+    def positions(self, labels: Array) -> Array:
+        """The class of each label, or -1. Where the names are words, numbers count from 0."""
+        if labels.dtype.kind == "U":
+            known: list = self.names
+        elif any(map(NUMBER.fullmatch, self.names)):
+            known = [float(name) if NUMBER.fullmatch(name) else np.nan for name in self.names]
+        else:
+            known = list(range(self.classes))
+        matches = labels[:, None] == known
+        return np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
 
     @property
     def threshold(self) -> float:

@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 PACKAGE = Path(__file__).parents[1]
 # Everything that decides what a generated file holds.
 SOURCES = (
-    "families/*.py", "datasets.py", "training.py", "attack.py", "cases.py", "gradients.py",
+    "families/*.py", "datasets/*.py", "training.py", "attack.py", "cases.py", "gradients.py",
     "network.py", "property.py", "query.py", "onnx/export.py", "vnnlib/writ*.py",
 )  # fmt: skip
 LIBRARIES = ("numpy", "scikit-learn")
@@ -28,10 +28,13 @@ def _code_key() -> str:
     return digest.hexdigest()[:12]
 
 
-def cached(name: str, write: Callable[[Path], object]) -> Path:
-    """The cache's file of that name. If missing or damaged, `write` makes it; it appears whole."""
+def cached(name: str, write: Callable[[Path], object], key: str | None = None) -> Path:
+    """The cache's file of that name. If missing or damaged, `write` makes it; it appears whole.
+
+    It is made again when the generating code changes, or else when `key` does.
+    """
     root = Path(os.environ.get("RELUBENCH_CACHE") or user_cache_path("relubench"))
-    path = root.expanduser().absolute() / "families" / _code_key() / name
+    path = root.expanduser().absolute() / "families" / (key or _code_key()) / name
     drafts = path.parent / "drafts"
     seal = drafts / f"{name}.sha256"
     if not _is_intact(path, seal):

@@ -7,6 +7,8 @@ import onnx
 from scipy.linalg import block_diag
 
 from networks.arrays import Array
+from networks.families.family import Asking, Family, Question
+from networks.families.spec import Spec
 from networks.formula import at_most
 from networks.input_set import InputSet
 from networks.network import Network
@@ -47,13 +49,13 @@ def _box(radius: float, rng: np.random.Generator) -> InputSet:
     return InputSet(centre - radius, centre + radius)
 
 
-def random_model(width: int, depth: int, rng: np.random.Generator) -> onnx.ModelProto:
-    return to_model(Network.from_layers(_stream(width, depth, rng)))
+def _random_model(spec: Spec, rng: np.random.Generator) -> onnx.ModelProto:
+    return to_model(Network.from_layers(_stream(spec.width, spec.depth, rng)))
 
 
-def twin_model(width: int, depth: int, rng: np.random.Generator) -> onnx.ModelProto:
+def _twin_model(spec: Spec, rng: np.random.Generator) -> onnx.ModelProto:
     """Two copies of one stream, subtracted, plus a margin (Bunel et al. 2018)."""
-    (first, first_bias), *middle, (last, _) = _stream((width + 1) // 2, depth, rng)
+    (first, first_bias), *middle, (last, _) = _stream((spec.width + 1) // 2, spec.depth, rng)
     layers = [
         (np.vstack([first, first]), np.tile(first_bias, 2)),
         *((block_diag(weights, weights), np.tile(bias, 2)) for weights, bias in middle),
@@ -62,13 +64,21 @@ def twin_model(width: int, depth: int, rng: np.random.Generator) -> onnx.ModelPr
     return to_model(Network.from_layers(layers))
 
 
-def twin_property(radius: float, rng: np.random.Generator) -> Property:
-    return Property(_box(radius, rng), at_most(0, outputs={0: 1}), 1)
+def _twin_question(asking: Asking) -> Question:
+    radius = float(asking.spec.radius_fraction)
+    prop = Property(_box(radius, asking.rng), at_most(0, outputs={0: 1}), 1)
+    return Question(prop, "unsat", radius)
 
 
-def planted_property(network: Network, radius: float, rng: np.random.Generator) -> Property:
+def _planted_question(asking: Asking) -> Question:
     """The output stays above a threshold that the lowest of many sampled points just breaks."""
-    box = _box(radius, rng)
-    lowest = network(rng.uniform(box.lower, box.upper, (SAMPLES, INPUTS))).min()
+    radius = float(asking.spec.radius_fraction)
+    box = _box(radius, asking.rng)
+    lowest = asking.network(asking.rng.uniform(box.lower, box.upper, (SAMPLES, INPUTS))).min()
     # The slack keeps the planted point a violation in single precision.
-    return Property(box, at_most(lowest + 1e-3 * max(1, abs(lowest)), outputs={0: 1}), 1)
+    violation = at_most(lowest + 1e-3 * max(1, abs(lowest)), outputs={0: 1})
+    return Question(Property(box, violation, 1), "sat", radius)
+
+
+TWIN = Family(_twin_model, _twin_question)
+PLANTED = Family(_random_model, _planted_question)

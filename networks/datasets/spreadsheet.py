@@ -16,20 +16,34 @@ LABEL_HEADINGS = ("label", "labels", "class", "target", "digit", "y")
 INDEX_HEADINGS = ("", "id", "index", "unnamed: 0")
 COMMENT = re.compile(r"#(\s|$)")  # Not a spreadsheet's #N/A or ####, which stand for a value.
 GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+WORD = re.compile(r"[^\W\d]")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Table:
-    """`lines` holds each row's line in the file. `headings` is empty if there is no header."""
+    """`lines` holds each row's line in the file. `headings` is empty if there is no header.
 
+    `words` holds the columns that have only words in them, which are NaN in `values`.
+    """
+
+    path: Path
     headings: list[str]
     values: Array
+    words: dict[int, Array]
     lines: list[int]
 
+    @property
+    def has_index(self) -> bool:
+        """Whether the first column's heading says that it only names the rows."""
+        return bool(self.headings) and self.headings[0] in INDEX_HEADINGS
 
-def read_table(path: Path, words: Mapping[str, float]) -> Table:
-    """`words` gives the numbers for which class names stand."""
+    def check_numbers(self, columns: list[int]) -> None:
+        for column in sorted(self.words.keys() & columns):
+            _number(f"{self.path}, line {self.lines[0]}", column, str(self.words[column][0]), False)
+
+
+def read_table(path: Path) -> Table:
     # Numbers are ASCII, so whatever fails to decode is in a heading or gets its own error.
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
@@ -39,14 +53,26 @@ def read_table(path: Path, words: Mapping[str, float]) -> Table:
     if not rows:
         raise InputError(f"{path} holds no rows of numbers")
     width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
-    values = np.empty((len(rows), width))
-    for row, (line, cells) in enumerate(rows):
+    for line, cells in rows:
         if len(cells) != width:
             raise InputError(f"{path}, line {line}: {len(cells)} values, but others have {width}")
-        values[row] = _numbers(f"{path}, line {line}", cells, decimal_comma, words)
+    words = {
+        column: np.array([cells[column] for _, cells in rows])
+        for column in range(width)
+        if all(
+            WORD.match(cells[column]) and not NUMBER.fullmatch(cells[column]) for _, cells in rows
+        )
+    }
+    values = np.empty((len(rows), width))
+    for row, (line, cells) in enumerate(rows):
+        place = f"{path}, line {line}"
+        values[row] = [
+            np.nan if column in words else _number(place, column, cell, decimal_comma)
+            for column, cell in enumerate(cells)
+        ]
     if headings and len(headings) != width:
         raise InputError(f"{path} has {len(headings)} headings but {width} values a row")
-    return Table(headings, values, [line for line, _ in rows])
+    return Table(path, headings, values, words, [line for line, _ in rows])
 
 
 def _rows(path: Path, lines: list[str]) -> tuple[list[tuple[int, list[str]]], bool]:
@@ -90,30 +116,18 @@ def _split_header(
     return headings, []
 
 
-def _numbers(
-    place: str, cells: list[str], decimal_comma: bool, words: Mapping[str, float]
-) -> list[float]:
+def _number(place: str, column: int, cell: str, decimal_comma: bool) -> float:
     grouping = "." if decimal_comma else ","
-    numbers = []
-    for column, cell in enumerate(cells, 1):
-        if grouping in cell and GROUPED.fullmatch(cell):
-            raise InputError(
-                f"{place}, column {column}: in {cell!r}, the {grouping!r} may mark thousands or "
-                "decimals; save the file with decimal points and no thousands separators"
-            )
-        try:
-            numbers.append(words[cell] if cell in words else float(cell.replace(",", ".")))
-        except ValueError:
-            found = f"{cell[:40]!r} is not a plain number" if cell else "it is empty"
-            raise InputError(f"{place}, column {column}: {found}") from None
-    return numbers
-
-
-def without_index(table: Table, columns: int) -> Table:
-    """Drop a first column that only names the rows, if there is one column too many."""
-    if len(table.headings) == columns + 1 and table.headings[0] in INDEX_HEADINGS:
-        return Table(table.headings[1:], table.values[:, 1:], table.lines)
-    return table
+    if grouping in cell and GROUPED.fullmatch(cell):
+        raise InputError(
+            f"{place}, column {column + 1}: in {cell!r}, the {grouping!r} may mark thousands or "
+            "decimals; save the file with decimal points and no thousands separators"
+        )
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        found = f"{cell[:40]!r} is not a plain number" if cell else "it is empty"
+        raise InputError(f"{place}, column {column + 1}: {found}") from None
 
 
 def input_order(headings: list[str], sizes: Mapping[str, int]) -> list[int]:
@@ -144,13 +158,26 @@ def _plain(name: str) -> str:
     return re.sub(r"\W+", "_", name.lower().removesuffix(":0")).strip("_")
 
 
-def named_column(table: Table, name: str | None, inputs: Iterable[str] = ()) -> int | None:
-    """The column that the user chose, or that a heading marks as the labels."""
+def named_column(
+    table: Table, columns: list[int], name: str | None, inputs: Iterable[str] = ()
+) -> int | None:
+    """Of these columns, the one that the user chose, or that a heading or its words mark out."""
+    headed = {table.headings[column]: column for column in columns if table.headings}
     if name is None:
-        free = set(table.headings) - set(map(_plain, inputs))
-        return next((table.headings.index(h) for h in LABEL_HEADINGS if h in free), None)
-    width = table.values.shape[1]
-    known = {"first": 0, "last": width - 1} | {h: at for at, h in enumerate(table.headings)}
+        free = headed.keys() - set(map(_plain, inputs))
+        marked = [headed[heading] for heading in LABEL_HEADINGS if heading in free]
+        return next(iter([*marked, *(c for c in columns if c in table.words)]), None)
+    known = {"first": columns[0], "last": columns[-1]} | headed
     if name.lower() not in known:
         raise InputError(f"no column is headed {name!r}; give a heading, first or last")
     return known[name.lower()]
+
+
+def only_end(table: Table, ends: list[int], labels: str) -> int:
+    """The label column, given those of the first and the last that could be it."""
+    if len(ends) != 1:
+        raise InputError(
+            f"{table.path}: {'both' if ends else 'neither'} of the first and last columns could "
+            f"hold {labels}; head one 'label', or give --label-column (in a suite, label_column)"
+        )
+    return ends[0]
