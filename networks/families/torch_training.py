@@ -64,23 +64,30 @@ def _certified(layers: Layers, x: Tensor, y: Tensor, lower: Tensor, upper: Tenso
     return torch.lerp(clean, worst, ROBUST_SHARE) + STABILITY * unstable
 
 
+def _preserving_spread(outputs: int, inputs: int, is_inner: bool) -> Tensor:
+    return torch.randn(outputs, inputs) * math.sqrt(2 / inputs)
+
+
+def _preserving_intervals(outputs: int, inputs: int, is_inner: bool) -> Tensor:
+    """Too small to widen intervals (Shi et al. 2021). Inner layers pass their inputs on as well."""
+    weights = torch.randn(outputs, inputs) * math.sqrt(2 * math.pi) / inputs
+    return weights / 4 + torch.eye(inputs) if is_inner else weights
+
+
 @dataclass(frozen=True)
 class Recipe:
-    """`spread` is that of a layer's first weights, given its number of inputs."""
-
     loss: Callable[..., Tensor]
     step_size: float = 0.001
-    spread: Callable[[int], float] = lambda inputs: math.sqrt(2 / inputs)
+    first_weights: Callable[[int, int, bool], Tensor] = _preserving_spread
     l1: float = 0.0
     prune_below: float = 0.0
 
 
 RECIPES = {
     "ordinary": Recipe(_ordinary),
-    "l1": Recipe(_ordinary, l1=5e-5, prune_below=1e-3),
+    "l1": Recipe(_ordinary, 0.003, l1=2e-4, prune_below=1e-3),
     "adversarial": Recipe(_adversarial),
-    # Weights this small keep interval bounds from growing with depth (Shi et al. 2021).
-    "certified": Recipe(_certified, 0.003, lambda inputs: math.sqrt(2 * math.pi) / inputs),
+    "certified": Recipe(_certified, 0.003, _preserving_intervals),
 }
 
 
@@ -104,7 +111,10 @@ def _fit(
     samples: Tensor, labels: Tensor, sizes: list[int], recipe: Recipe, radius: float, steps: int
 ) -> Layers:
     mean = samples.mean(0)
-    matrices = [torch.randn(rows, n) * recipe.spread(n) for n, rows in pairwise(sizes)]
+    matrices = [
+        recipe.first_weights(outputs, inputs, 0 < layer < len(sizes) - 2)
+        for layer, (inputs, outputs) in enumerate(pairwise(sizes))
+    ]
     layers = [(w.requires_grad_(), torch.zeros(len(w), requires_grad=True)) for w in matrices]
     groups = [{"params": w, "lr": recipe.step_size * min(1, NARROW / w.shape[1])} for w in matrices]
     groups.append({"params": [bias for _, bias in layers], "lr": recipe.step_size})
