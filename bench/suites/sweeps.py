@@ -48,7 +48,7 @@ def _ladders(table: Table, folder: Path) -> Iterator[Ladder]:
             data if data in NAMED else folder / Path(data).expanduser(), label_column
         )
         for training, cell, depth in product(trainings, cells, depths):
-            settings = shared | {"source": source, "training": training}
+            settings: dict[str, Any] = shared | {"source": source, "training": training}
             rungs = [
                 [Spec(family, width, depth, **settings, **own) for own in cell] for width in widths
             ]

@@ -79,7 +79,7 @@ def _open_image(asking: Asking, data: Dataset, correct: Array) -> int:
     radius, row = spec.radius, -1
 
     def write_next(path: Path) -> None:
-        for later in row + 1 + np.flatnonzero(correct[row + 1 :]):
+        for later in (row + 1 + np.flatnonzero(correct[row + 1 :])).tolist():
             prop = _ball(network, data, later, radius)
             if spec.unproved_by:
                 if not proves:

@@ -1,10 +1,15 @@
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
 
+import relubench
 from networks.attack import attack
 from networks.datasets import digits
 from networks.errors import InputError
@@ -92,6 +97,54 @@ def test_a_seed_decides_the_files(tmp_path, monkeypatch):
     assert contents(0) == first != contents(1)
 
 
+def test_numbered_networks_share_neither_weights_nor_images():
+    specs = [Spec("digits", 16, 1, number=1), Spec("digits", 16, 1, number=2)]
+    specs += [Spec("digits", 17, 1, number=1), Spec("digits", 16, 1, seed=1, number=1)]
+    made = [load(replace(spec, radius_fraction=1e-3)) for spec in specs]
+    assert len({network.onnx for _, network, _ in made}) == 4
+    assert len({(16 * prop.input_set.lower).round().tobytes() for *_, prop in made}) == 4
+    assert min(each.accuracy for each, *_ in made) > 0.85
+
+
+def test_a_surrogate_is_asked_about_its_least_value():
+    (below, network, safe), (above, _, violated) = (
+        load(Spec("surrogate", 12, 2, radius_fraction=fraction)) for fraction in (0.9, 1)
+    )
+    box = safe.input_set
+    values = network(np.random.default_rng(0).uniform(box.lower, box.upper, (50_000, 5)))
+    assert (below.needs_proof, above.expected) == (True, "sat")
+    assert values.std() > 0.3
+    assert -safe.violation.constant < -violated.violation.constant < np.quantile(values, 0.001)
+    assert relubench.verify(network, violated).verdict == "sat"
+    assert relubench.verify(network, safe).verdict == "unsat"
+
+
+PLUG_IN = """
+from networks.families.family import Family, Question
+from networks.network import Network
+from networks.onnx import to_model
+from networks.property import Property
+
+CONSTANT = Family(
+    lambda spec, rng: to_model(Network.from_layers([([[0.0], [0.0]], [spec.width, BIAS])])),
+    lambda asking: Question(Property.robustness([0.5], 0.1, 0, 2), "unsat"),
+)
+"""
+
+
+def test_a_plug_in_family_is_made_again_when_its_code_changes(tmp_path):
+    (info := tmp_path / "mine-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[relubench.families]\nmine = mine:CONSTANT\n")
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    for bias in ("1", "2.0"):
+        (tmp_path / "mine.py").write_text(PLUG_IN.replace("BIAS", bias))
+        command = sys.executable, "-m", "bench", "generate", "mine", "--out", tmp_path / bias
+        subprocess.run(command, env=environment, check=True)
+        [path] = (tmp_path / bias / "onnx").iterdir()
+        assert read_onnx(path)(np.zeros(1)).tolist() == [16, float(bias)]
+
+
 def test_misclassified_images_are_replaced_by_distinct_spares():
     correct = np.array([1, 0, 1, 0, 1, 1, 0, 1], bool)
     assert [choose_image(correct, index) for index in range(5)] == [0, 7, 2, 5, 4]
@@ -139,6 +192,10 @@ def test_the_cache_key_names_real_sources():
         ({"seed": -1}, "seed"),
         ({"radius_fraction": float("nan")}, "radius_fraction"),
         ({"zero_below": -1}, "zero_below"),
+        ({"training": "certified"}, "only the family dense"),
+        ({"family": "dense", "training": "hard"}, "unknown training"),
+        ({"family": "twin", "radius": 0.1}, "can set radius"),
+        ({"unproved_by": "symbolic"}, "needs a fixed radius"),
     ],
 )
 def test_bad_specs_are_refused(change, message):
