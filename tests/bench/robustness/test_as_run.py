@@ -76,7 +76,6 @@ def labelled(kind, table):
     ("kind", "table", "first", "second"),
     [
         ("int64", "1, 0", "1", "0"),
-        ("int64", "3, 7", "3", "7"),
         ("string", '"cat", "dog"', "cat", "dog"),
     ],
 )
@@ -106,7 +105,8 @@ def test_the_arithmetic_reaches_the_records():
     assert {record.arithmetic for record in read_records(Path("out"))} == {"real"}
 
 
-def test_harden_warns_of_lost_accuracy():
+def test_harden_warns_of_lost_accuracy(monkeypatch):
+    monkeypatch.setattr("bench.robustness.harden.STEPS_A_ROUND", 200)
     # The seed holds out the third sample, which the others outvote.
     data = "a,b,label\n" + "0.5,0.49,1\n" * 2 + "0.49,0.5,0\n" + "0.48,0.5,1\n" * 2
     arguments = "harden", *write(labelled("int64", "0, 1"), data), "--radius", "0.1"

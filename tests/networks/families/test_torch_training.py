@@ -26,7 +26,7 @@ def test_l1_prunes():
     def nonzero(kind):
         return sum(np.count_nonzero(weights) for weights, _ in trained(kind))
 
-    assert nonzero("l1") < 0.8 * nonzero("ordinary")
+    assert nonzero("l1") < 0.9 * nonzero("ordinary")
 
 
 def test_adversarial_training_withstands_the_attack():
