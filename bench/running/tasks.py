@@ -19,6 +19,7 @@ from bench.running.meter import Meter
 from bench.solvers import get_solver
 from bench.solvers.protocol import Request, Status
 from bench.suites.files import File
+from bench.suites.screening import bounds_prove
 from bench.suites.suite import Instance
 from encoders.files import read_milp, write_milp
 from encoders.milp import Milp
@@ -56,7 +57,7 @@ def generate(meter: Meter, specs: list[families.Spec], packed: bool) -> list[Ins
     meter.phase.set("generation")
     instances = []
     for spec in specs:
-        made = families.generate(spec)
+        made = families.generate(spec, bounds_prove)
         files = File.at(made.network_path), File.at(made.property_path)
         instances.append(Instance(spec.name, *files, facts=facts_of(made)))
     return [instance.packed() for instance in instances] if packed else instances

@@ -57,4 +57,5 @@ class Suite:
         """All that it reads, which no output may replace."""
         parts = (part for each in self.instances for part in (each.file, each.property))
         paths = {part.path for part in parts if isinstance(part, File)}
+        paths |= {path for ladder in self.ladders for path in ladder.rungs[0][0].source.files}
         return {*paths, *filter(None, [self.source, *self.lists])}
