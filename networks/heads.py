@@ -8,11 +8,26 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
+from typing import cast
 
 import numpy as np
 
 from networks.errors import InputError
-from networks.formula import FALSE, TRUE, And, Atom, Formula, Or, all_of, any_of, at_most, members
+from networks.formula import (
+    FALSE,
+    TRUE,
+    And,
+    Atom,
+    Formula,
+    Or,
+    all_of,
+    any_of,
+    at_most,
+    members,
+    negate,
+    substitute,
+)
 from networks.network import Head
 
 # Absolute. onnxruntime 1.32 is off by at most 2.99 over every float32, and by 1.5 on samples of
@@ -38,8 +53,45 @@ def without_head(
     """
     if head is None:
         return formula
+    if gives_index(head):
+        return without_head(_by_winner(formula, outputs), before_index(head), outputs, dtype)
     unit, tiny = (np.finfo(dtype).epsneg, np.finfo(dtype).tiny) if dtype else (0, 0)
     return _Head(head, outputs, float(unit), float(tiny)).restate(formula)
+
+
+def gives_index(head: Head | None) -> bool:
+    """Whether the model's one output is the position of its highest score."""
+    return head is not None and head.startswith("argmax")
+
+
+def before_index(head: Head | None) -> Head | None:
+    """The head that gives the scores."""
+    return None if head in (None, "argmax") else cast(Head, str(head).removeprefix("argmax of "))
+
+
+def _by_winner(formula: Formula, classes: int) -> Formula:
+    """A formula on an index as one on the scores. The first of equal scores wins."""
+
+    def given(winner: int, atom: Atom) -> Formula:
+        limit = -Fraction(atom.constant) - sum(Fraction(c) * winner for _, c in atom.outputs)
+        return at_most(float(limit), inputs=dict(atom.inputs), strict=atom.strict)
+
+    def wins(k: int) -> Formula:
+        others = (j for j in range(classes) if j != k)
+        return all_of(at_most(0, outputs={j: 1, k: -1}, strict=j < k) for j in others)
+
+    winners: dict[Formula, set[int]] = defaultdict(set)
+    for winner in range(classes):
+        winners[substitute(formula, partial(given, winner))].add(winner)
+    winners.pop(FALSE, None)
+    parts = []
+    for rest, among in winners.items():
+        losers = set(range(classes)) - among
+        if len(losers) <= 1:
+            parts.append(all_of([rest, *(negate(wins(k)) for k in losers)]))
+        else:
+            parts.append(all_of([rest, any_of(map(wins, sorted(among)))]))
+    return any_of(parts)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from networks.errors import InputError
 from networks.formula import Formula, any_of, at_most, atoms, checked
+from networks.heads import gives_index
 from networks.input_set import InputSet, numbers
 from networks.network import Network
 
@@ -69,9 +70,10 @@ class Property:
         return cls(ball, misclassified(label, classes), classes)
 
     def check_fits(self, network: Network) -> None:
+        outputs = 1 if gives_index(network.head) else network.output_size
         for side, ours, theirs in (
             ("inputs", self.input_set.input_size, network.input_size),
-            ("outputs", self.output_size or network.output_size, network.output_size),
+            ("outputs", self.output_size or outputs, outputs),
         ):
             if ours != theirs:
                 raise InputError(f"the property has {ours} {side} but the network has {theirs}")
@@ -84,7 +86,7 @@ class Property:
         for atom in atoms(self.violation):
             for name, terms, size in (
                 ("X", atom.inputs, network.input_size),
-                ("Y", atom.outputs, network.output_size),
+                ("Y", atom.outputs, outputs),
             ):
                 for index, _ in terms:
                     if not 0 <= index < size:

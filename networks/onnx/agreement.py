@@ -6,6 +6,7 @@ import numpy as np
 
 from networks.arrays import Array
 from networks.errors import InputError
+from networks.heads import before_index, gives_index
 from networks.network import Affine, Head, Max, Network, Relu
 from networks.onnx.runtime import Runtime
 
@@ -25,7 +26,7 @@ def check_agreement(network: Network) -> None:
     theirs = _run(network, probes)
     with np.errstate(all="ignore"):
         ours = network(probes)
-        if ours.shape != theirs.shape:
+        if ours.shape != theirs.shape and not gives_index(network.head):
             raise InputError(f"we find {ours.shape[1]} outputs but onnxruntime {theirs.shape[1]}")
         tolerance = RELATIVE_TOLERANCE * abs(ours).max(axis=0) + np.zeros_like(ours)
         excess = _excess(ours, tolerance, network.head, theirs)
@@ -52,6 +53,7 @@ def _run(network: Network, probes: Array) -> Array:
 
 def _excess(logits: Array, tolerance: Array, head: Head | None, theirs: Array) -> Array:
     """How far onnxruntime's outputs lie outside what logits within the tolerance can give."""
+    index, head = gives_index(head), before_index(head)
     if head in ("softmax", "log_softmax"):
         logits = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
         tolerance = tolerance + tolerance.max(axis=1, keepdims=True)
@@ -60,7 +62,12 @@ def _excess(logits: Array, tolerance: Array, head: Head | None, theirs: Array) -
         limits = np.exp(limits)
     elif head == "sigmoid":
         limits = 1 / (1 + np.exp(-limits))
-    excess = np.maximum(limits[0] - theirs, theirs - limits[1]) - (HEAD_TOLERANCE if head else 0)
+    if index:
+        chosen = np.take_along_axis(limits[1], theirs.astype(int), axis=1)
+        excess = limits[0].max(axis=1, keepdims=True) - chosen
+    else:
+        excess = np.maximum(limits[0] - theirs, theirs - limits[1])
+    excess -= HEAD_TOLERANCE if head else 0
     return np.where(np.isfinite(theirs), np.maximum(excess, 0), 0)  # a probe may overflow float32
 
 

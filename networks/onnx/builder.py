@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from networks.arrays import Array, Matrix
+from networks.errors import InputError
 from networks.network import Affine, Max, Node, Relu
 from networks.onnx.limits import check_neurons, check_size
 from networks.onnx.values import Linear, as_linear, entries, is_identity, positions, weighted_sums
@@ -119,6 +120,13 @@ class Builder:
         if np.ndim(factor) == 0 and factor == 1:
             return value
         return self.combine(value, positions(value.shape)[..., None], np.asarray(factor)[..., None])
+
+    def multiply(self, left: Array | Linear, right: Array | Linear) -> Linear:
+        if not isinstance(right, Linear):
+            return self.scale(as_linear(left), np.asarray(right, float))
+        if not isinstance(left, Linear):
+            return self.multiply(right, left)
+        raise InputError("both factors depend on the input, so the product is not piecewise linear")
 
     def add(self, *values: Array | Linear) -> Linear:
         shape = np.broadcast_shapes(*(value.shape for value in values))

@@ -11,7 +11,9 @@ from onnx import helper, numpy_helper
 from scipy import sparse
 
 from networks.arrays import Array, Matrix, dense
+from networks.errors import InputError
 from networks.files import write_bytes
+from networks.heads import before_index, gives_index
 from networks.network import Affine, Max, Network, Node, Relu
 
 OPSET, IR_VERSION = 13, 8
@@ -22,6 +24,8 @@ MAX_DENSIFIED = 2**22
 
 def write_onnx(network: Network, path: str | Path) -> None:
     """Write the network's nodes and head as a float32 model."""
+    if not isinstance(network, Network):
+        raise InputError(f"expected a Network, not {network!r:.40}")
     write_bytes(path, to_model(network).SerializeToString(deterministic=True))
 
 
@@ -31,14 +35,15 @@ def to_model(network: Network, dtype: DTypeLike = np.float32) -> onnx.ModelProto
     names = ["X"]
     for node in network.nodes:
         names.append(writer.node(node, names, network.input_size))
-    if network.head or not network.nodes:
-        writer.emit(HEAD_OPERATORS[network.head] if network.head else "Identity", names[-1])
+    element, outputs = helper.np_dtype_to_tensor_dtype(writer.dtype), network.output_size
+    if (head := before_index(network.head)) or not network.nodes:
+        names.append(writer.emit(HEAD_OPERATORS[head] if head else "Identity", names[-1]))
+    if gives_index(network.head):
+        outputs = 1
+        writer.emit("Cast", writer.emit("ArgMax", names[-1], axis=1), to=element)
     writer.graph.node[-1].output[0] = "Y"
-    element = helper.np_dtype_to_tensor_dtype(writer.dtype)
     writer.graph.input.append(helper.make_tensor_value_info("X", element, [1, network.input_size]))
-    writer.graph.output.append(
-        helper.make_tensor_value_info("Y", element, [1, network.output_size])
-    )
+    writer.graph.output.append(helper.make_tensor_value_info("Y", element, [1, outputs]))
     return helper.make_model(
         writer.graph,
         producer_name="relubench",

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from graphlib import CycleError, TopologicalSorter
+from itertools import zip_longest
 
 import numpy as np
 import onnx
@@ -37,9 +38,11 @@ def lower(model: onnx.ModelProto, fold: bool = True) -> Network:
             inputs = [values[name] if name else None for name in node.input]
             with np.errstate(all="ignore"):
                 results = lower_call(Call(node, inputs, opset(model), build))
-            if any(reads[name] for name in node.output[len(results) :] if name):
-                raise InputError("only its first output is supported")
-            for name, result in zip(node.output, results, strict=False):
+            for name, result in zip_longest(node.output, results[: len(node.output)]):
+                if result is None:
+                    if name and reads[name]:
+                        raise InputError(f"its output {name!r} is not supported")
+                    continue
                 work += _cost(result, inputs)
                 check_size([work], MAX_WORK, "weights computed while reading")
                 if isinstance(result, Linear) and (forks[name] > 1 or not fold):
@@ -99,6 +102,8 @@ def _float_types(graph: onnx.GraphProto, of_inputs: set[int]) -> set[type[np.flo
     for node in graph.node:
         if node.op_type == "Cast":
             types.update(entry.i for entry in node.attribute if entry.name == "to")
+        elif node.op_type == "CastLike":
+            types.update(tensor.data_type for tensor in graph.initializer)
         elif node.domain == "ai.onnx.ml":
             types.add(onnx.TensorProto.FLOAT)
     return {FLOAT_TYPES[number] for number in types if number in FLOAT_TYPES}

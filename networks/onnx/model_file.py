@@ -1,6 +1,7 @@
 """From a file to a self-contained ONNX model of an acceptable size."""
 
 from collections.abc import Iterator
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import onnx
@@ -29,9 +30,11 @@ def load_model(path: Path) -> tuple[onnx.ModelProto, bytes]:
     for tensor in external:
         total += _embed(tensor, path.parent.resolve(), total)
     if opset(model) < OLDEST_RUNNABLE_OPSET:
-        model = _upgrade(model)
-    elif not external:
+        model = upgraded(model, OLDEST_RUNNABLE_OPSET)
+    elif not external and not model.functions:
         return model, contents
+    if model.functions:
+        model = _inlined(model)
     return model, model.SerializeToString()
 
 
@@ -73,8 +76,25 @@ def _embed(tensor: onnx.TensorProto, folder: Path, bytes_so_far: int) -> int:
     return length
 
 
-def _upgrade(model: onnx.ModelProto) -> onnx.ModelProto:
+def _inlined(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The model with its local functions written out."""
+    from onnx.inliner import inline_local_functions
+
+    bodies = {(function.domain, function.name): function.node for function in model.functions}
+    calls = {key: [(node.domain, node.op_type) for node in body] for key, body in bodies.items()}
+    sizes: dict[tuple[str, str], int] = {}
     try:
-        return onnx.version_converter.convert_version(model, OLDEST_RUNNABLE_OPSET)
+        for key in TopologicalSorter(calls).static_order():
+            sizes[key] = sum(sizes[callee] for callee in calls.get(key, ())) or 1
+        total = sum(sizes.get((node.domain, node.op_type), 1) for node in model.graph.node)
+        check_size([total], MAX_OPERATORS, "operators")
+        return inline_local_functions(model)
+    except Exception as error:  # the inliner's C++ errors share no narrower base
+        raise InputError(f"its local functions cannot be written out: {error}") from error
+
+
+def upgraded(model: onnx.ModelProto, version: int) -> onnx.ModelProto:
+    try:
+        return onnx.version_converter.convert_version(model, version)
     except Exception as error:  # the converter's C++ errors share no narrower base
-        raise InputError(f"opset {opset(model)} is too old and cannot be upgraded") from error
+        raise InputError(f"opset {opset(model)} cannot be upgraded to {version}") from error

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from networks.files import blaming
+from networks.files import blaming, locate
 from networks.network import Network
 from networks.onnx.agreement import check_agreement
 from networks.onnx.lowering import lower
@@ -13,7 +13,7 @@ from networks.onnx.model_file import load_model
 def read_onnx(path: str | Path) -> Network:
     """Lower a piecewise-linear model, and check the result against onnxruntime."""
     with blaming(path):
-        model, contents = load_model(Path(path))
+        model, contents = load_model(locate(path))
         network = replace(lower(model), onnx=contents)
         check_agreement(network)
         return network

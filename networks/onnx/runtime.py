@@ -31,7 +31,7 @@ class Runtime:
             tensor.name
             for tensor in self._session.get_outputs()
             if tensor.type in FLOAT_TYPES or tensor.type.startswith("seq(map")
-        ]
+        ] or [tensor.name for tensor in self._session.get_outputs()]
 
     def __call__(self, inputs: ArrayLike) -> Array:
         """The flat outputs, after any head, for one flat input rounded to `dtype`."""
@@ -57,13 +57,17 @@ def _array(output: Array | list[dict]) -> Array:
     return output
 
 
-@lru_cache(maxsize=2)
-def _session(model: bytes) -> Any:
+def open_session(model: bytes) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # Otherwise a product with dequantised weights also rounds its other factor to 8 bits.
+    options.add_session_config_entry("session.disable_quant_qdq", "1")
     options.log_severity_level = FATAL_ONLY
     return onnxruntime.InferenceSession(
         model, options, providers=["CPUExecutionProvider"], enable_fallback=False
     )
+
+
+_session = lru_cache(maxsize=2)(open_session)

@@ -13,6 +13,8 @@ from networks.property import Property
 
 
 def write_vnnlib(property: Property, path: str | Path) -> None:
+    if not isinstance(property, Property):
+        raise InputError(f"expected a Property, not {property!r:.40}")
     inputs, violation = property.input_set, property.violation
     if inputs.deformation or (inputs.constraints and inputs.constraints.integral.any()):
         raise InputError("VNN-LIB cannot express a deformation or whole-number parameters")

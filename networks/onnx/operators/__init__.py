@@ -1,32 +1,49 @@
 """The supported operators: from a node and its inputs' values to its outputs' values."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from networks.errors import InputError
-from networks.onnx.operators import constants, heads, linear, piecewise, shapes, windows
-from networks.onnx.operators.call import Call
+from networks.onnx.operators import (
+    constants,
+    heads,
+    linear,
+    piecewise,
+    products,
+    resize,
+    shapes,
+    windows,
+)
+from networks.onnx.operators.call import Call, Lowering
 from networks.onnx.values import Headed, Linear, Value, entries
 
-ON_VARIABLES = linear.OPERATORS | piecewise.OPERATORS | windows.OPERATORS | heads.OPERATORS
+ON_VARIABLES: dict[str, Lowering] = {
+    **dict.fromkeys([*shapes.MOVES, *shapes.RUN_ON_INDICES], shapes.rearrange),
+    **{
+        name: lowering
+        for module in (heads, linear, piecewise, products, resize, windows)
+        for name, lowering in module.OPERATORS.items()
+    },
+}
 ACCEPTING_INFINITY = ("Clip", "Max", "Min")
 
 
-def lower_call(call: Call) -> list[Value]:
+def lower_call(call: Call) -> Sequence[Value | None]:
+    read = call.inputs[:1] if call.operator == "CastLike" else call.inputs
     if call.operator in constants.OPERATORS:
         return [constants.OPERATORS[call.operator](call)]
-    if any(isinstance(value, Headed) for value in call.inputs):
+    if any(isinstance(value, Headed) for value in read):
         return heads.after_head(call)
-    if not any(isinstance(value, Linear) for value in call.inputs):
+    if not any(isinstance(value, Linear) for value in read):
         return shapes.rearrange(call) if call.operator in shapes.MOVES else constants.evaluate(call)
     _check_constants(call)
-    if call.operator in shapes.MOVES:
-        return shapes.rearrange(call)
     if call.operator not in ON_VARIABLES:
-        raise InputError("it is not supported; only piecewise-linear operators can be verified")
+        raise InputError("it is not supported on values that depend on the input")
     result = ON_VARIABLES[call.operator](call)
     if isinstance(result, Linear):
         _check_result(result)
-    return [result]
+    return result if isinstance(result, list) else [result]
 
 
 def _check_constants(call: Call) -> None:

@@ -64,7 +64,8 @@ class Call:
         return self.inputs[0]
 
 
-Lowering: TypeAlias = Callable[[Call], Value]
+# Several outputs come as a list, with None for one that cannot be used.
+Lowering: TypeAlias = Callable[[Call], Value | list[Value | None]]
 
 
 def operator_name(node: onnx.NodeProto) -> str:

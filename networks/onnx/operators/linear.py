@@ -1,4 +1,4 @@
-"""Affine operators: arithmetic with constants, matrix products, normalisation and sums."""
+"""Affine operators: arithmetic, normalisation and sums."""
 
 from dataclasses import replace
 
@@ -8,7 +8,9 @@ import onnx
 from networks.arrays import Array
 from networks.errors import InputError
 from networks.onnx.builder import Builder
+from networks.onnx.limits import check_size
 from networks.onnx.operators.call import Call, Lowering
+from networks.onnx.operators.constants import cast_target
 from networks.onnx.values import Linear, as_linear, positions
 
 FLOAT_TYPES: dict[int, type[np.floating]] = {
@@ -16,11 +18,6 @@ FLOAT_TYPES: dict[int, type[np.floating]] = {
     onnx.TensorProto.DOUBLE: np.float64,
 }
 FACTOR_ROUNDINGS = 5  # in scale / sqrt(variance + epsilon), and its product with the mean
-NONLINEAR = "both factors depend on the input, so the product is not piecewise linear"
-
-
-def _scaled(build: Builder, value: Array | Linear, factor: float) -> Linear:
-    return build.scale(as_linear(value), factor)
 
 
 def _divided(build: Builder, value: Linear, divisor: Array | int) -> Linear:
@@ -36,54 +33,7 @@ def averages(build: Builder, value: Linear, groups: Array, counts: Array | int) 
 
 def _sub(call: Call) -> Linear:
     left, right = call.inputs
-    return call.build.add(left, _scaled(call.build, right, -1))
-
-
-def _mul(call: Call) -> Linear:
-    if all(isinstance(value, Linear) for value in call.inputs):
-        raise InputError(NONLINEAR)
-    variable = int(isinstance(call.inputs[1], Linear))
-    return call.build.scale(call.inputs[variable], call.weights(1 - variable))
-
-
-def _transposed(build: Builder, value: Array | Linear) -> Array | Linear:
-    return build.select(value, positions(value.shape).T) if isinstance(value, Linear) else value.T
-
-
-def _multiply(build: Builder, left: Array | Linear, right: Array | Linear) -> Linear:
-    """`left @ right`, with NumPy's rules for vectors and stacks of matrices."""
-    if isinstance(left, Linear) and isinstance(right, Linear):
-        raise InputError(NONLINEAR)
-    if not isinstance(right, Linear):
-        left = as_linear(left)
-    variable = as_linear(left if isinstance(left, Linear) else right)
-    rows, columns = (
-        positions(side.shape) if isinstance(side, Linear) else side for side in (left, right)
-    )
-    vector_axes = tuple(axis for axis, side in ((-2, rows), (-1, columns)) if side.ndim == 1)
-    rows = np.atleast_2d(rows)[..., :, None, :]
-    columns = (columns[None] if columns.ndim == 1 else columns.mT)[..., None, :, :]
-    if rows.shape[-1] != columns.shape[-1]:
-        raise InputError(f"shapes {left.shape} and {right.shape} cannot be multiplied")
-    indices, weights = (rows, columns) if variable is left else (columns, rows)
-    if variable.size == indices.shape[-1]:  # an ordinary dense layer
-        matrix = np.ascontiguousarray(weights.reshape(-1, variable.size), float)
-        shape = np.broadcast_shapes(rows.shape, columns.shape)[:-1]
-        product = build.apply(matrix, variable, shape)
-    else:
-        product = build.combine(variable, indices, weights)
-    return product.reshape(product.bias.squeeze(vector_axes).shape)
-
-
-def _gemm(call: Call) -> Linear:
-    left, right = (
-        _transposed(call.build, value) if call.get(flag) else value
-        for value, flag in zip(call.inputs, ("transA", "transB"), strict=False)
-    )
-    addends = [_scaled(call.build, _multiply(call.build, left, right), call.get("alpha", 1.0))]
-    beta = call.get("beta", 1.0)
-    addends += [_scaled(call.build, bias, beta) for bias in call.inputs[2:] if bias is not None]
-    return call.build.add(*addends)
+    return call.build.add(left, call.build.scale(as_linear(right), -1))
 
 
 def _batch_normalization(call: Call) -> Linear:
@@ -106,12 +56,30 @@ def _scaler(call: Call) -> Linear:
     return call.build.rounded(call.build.scale(centred, call.weights(1, "scale", 1)), 1)
 
 
+def _imputer(call: Call) -> Linear:
+    if not np.isnan(call.get("replaced_value_float", 0.0)):
+        raise InputError("it replaces a number, and only replacing NaN is supported")
+    return call.data
+
+
+def _cumulative_sum(call: Call) -> Linear:
+    [axis] = call.integers(1)
+    lines = np.moveaxis(positions(call.data.shape), axis, -1)
+    check_size([lines.size, lines.shape[-1]])
+    taken = np.tri(lines.shape[-1], k=-call.get("exclusive", 0))
+    sums = call.build.combine(
+        call.data, lines[..., None, :], taken.T if call.get("reverse") else taken
+    )
+    return call.build.select(sums, np.moveaxis(positions(sums.shape), -1, axis))
+
+
 def cast(call: Call) -> Linear:
-    if call.get("to") not in FLOAT_TYPES:
-        name = onnx.TensorProto.DataType.Name(call.get("to"))
+    target = cast_target(call)
+    if target not in FLOAT_TYPES:
+        name = onnx.TensorProto.DataType.Name(target)
         raise InputError(f"rounding to {name} is not supported, only FLOAT and DOUBLE")
-    narrows = call.get("to") == onnx.TensorProto.FLOAT and call.build.mixes_types
-    return call.build.rounded(call.data, int(narrows))
+    narrows = target == onnx.TensorProto.FLOAT and call.build.mixes_types
+    return call.build.rounded(call.inputs[0], int(narrows))
 
 
 def reduction_groups(call: Call) -> Array:
@@ -138,16 +106,17 @@ OPERATORS: dict[str, Lowering] = {
     "Add": lambda call: call.build.add(*call.inputs),
     "BatchNormalization": _batch_normalization,
     "Cast": cast,
+    "CastLike": cast,
+    "CumSum": _cumulative_sum,
     "Div": lambda call: _divided(call.build, call.data, call.weights(1)),
-    "Gemm": _gemm,
     "GlobalAveragePool": _average,
-    "MatMul": lambda call: _multiply(call.build, *call.inputs),
     "Mean": lambda call: _divided(call.build, call.build.add(*call.inputs), len(call.inputs)),
-    "Mul": _mul,
+    "Mul": lambda call: call.build.multiply(*call.inputs),
     "Neg": lambda call: call.build.scale(call.data, -1),
     "ReduceMean": _average,
     "ReduceSum": lambda call: call.build.combine(call.data, reduction_groups(call), 1.0),
     "Sub": _sub,
     "Sum": lambda call: call.build.add(*call.inputs),
+    "ai.onnx.ml.Imputer": _imputer,
     "ai.onnx.ml.Scaler": _scaler,
 }

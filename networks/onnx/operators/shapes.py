@@ -1,6 +1,6 @@
 """Operators that only move entries. Each is written for arrays, and lowered by moving indices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,16 +10,33 @@ from networks.arrays import Array
 from networks.errors import InputError
 from networks.onnx.limits import MAX_NEURONS, MAX_WEIGHTS, check_size
 from networks.onnx.operators.call import Call
+from networks.onnx.operators.constants import runner
 from networks.onnx.values import Value, positions
 
 PAD_VALUE = 2
+# Operators that onnxruntime applies to the indices for us, with the inputs whose entries they move.
+RUN_ON_INDICES = {
+    "CenterCropPad": (0,),
+    "Compress": (0,),
+    "DepthToSpace": (0,),
+    "GatherElements": (0,),
+    "GatherND": (0,),
+    "ReverseSequence": (0,),
+    "ScatterElements": (0, 2),
+    "ScatterND": (0, 2),
+    "SpaceToDepth": (0,),
+    "Trilu": (0,),
+    "Where": (1, 2),
+    "ai.onnx.ml.ArrayFeatureExtractor": (0,),
+}
 
 
-def rearrange(call: Call) -> list[Value]:
+def rearrange(call: Call) -> list[Value | None]:
     if call.operator == "Pad":
         fill = call.weights(PAD_VALUE, "value", 0.0).reshape(())
         call = replace(call, inputs=[*[*call.inputs, None][:PAD_VALUE], fill, *call.inputs[3:]])
-    slots = {"Concat": range(len(call.inputs)), "Pad": (0, PAD_VALUE)}.get(call.operator, (0,))
+    several = {"Concat": range(len(call.inputs)), "Pad": (0, PAD_VALUE)}
+    slots = several.get(call.operator) or RUN_ON_INDICES.get(call.operator, (0,))
     moved = [call.inputs[slot] for slot in slots]
     if all(isinstance(value, np.ndarray) for value in moved):
         return [*_move(call)]
@@ -28,7 +45,20 @@ def rearrange(call: Call) -> list[Value]:
     for slot, value in zip(slots, moved, strict=True):
         indices[slot] = np.asarray(start + positions(value.shape))
         start += value.size
-    return [call.build.select(pool, piece) for piece in _move(replace(call, inputs=indices))]
+    on_indices = replace(call, inputs=indices)
+    pieces = _move(on_indices) if call.operator in MOVES else _run(on_indices, slots)
+    return [call.build.select(pool, piece) for piece in pieces]
+
+
+def _run(call: Call, slots: Sequence[int]) -> list[Array]:
+    """Indices go in from 1, so that an entry that is filled with zero comes out as -1."""
+    if call.get("reduction", "none") != "none":
+        raise InputError("a reduction is not supported")
+    for slot in range(len(call.inputs)):
+        call.optional(slot)
+    run = runner(call, dict.fromkeys(slots, np.dtype(np.float32)))
+    results = run(*(np.float32(call.inputs[slot] + 1) for slot in slots))
+    return [np.asarray(result.astype(np.int32) - 1) for result in results]
 
 
 def _move(call: Call) -> list[Array]:
