@@ -13,7 +13,7 @@ from prover.options import ONE_THREAD
 
 COMMANDS = (
     "verify", "export", "run", "plot", "report", "check", "baseline", "compare",
-    "robustness", "harden", "generate", "solvers",
+    "robustness", "harden", "generate", "solvers", "supports",
 )  # fmt: skip
 
 
@@ -28,7 +28,8 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="relubench", prog_name="relubench")
+@click.version_option(package_name="relubench", message="%(version)s")
+@click.version_option("relubench", "--name", message="%(version)s", help="Show the name and exit.")
 def cli() -> None:
     """Verify neural networks by MILP, and measure where that stops scaling."""
 

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -13,15 +13,25 @@ from networks.errors import InputError
 Terms: TypeAlias = tuple[tuple[int, float], ...]
 
 
-class _NoTruth:
-    __slots__ = ()
+@dataclass(frozen=True, slots=True)
+class _Part:
+    """Large formulas are looked up often, so each part hashes its fields once."""
+
+    _hash: int = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        values = tuple(getattr(self, name) for name in self.__match_args__)
+        object.__setattr__(self, "_hash", hash(values))
+
+    def __hash__(self) -> int:
+        return self._hash
 
     def __bool__(self) -> bool:
         raise TypeError("a formula is neither true nor false; join formulas with any_of or all_of")
 
 
 @dataclass(frozen=True, slots=True)
-class Atom(_NoTruth):
+class Atom(_Part):
     """`sum(c * X[i]) + sum(c * Y[j]) + constant <= 0`, or `< 0` if strict.
 
     The left side is the atom's margin. Terms are (index, coefficient), sorted and never zero.
@@ -31,16 +41,19 @@ class Atom(_NoTruth):
     outputs: Terms
     constant: float
     strict: bool = False
+    __hash__ = _Part.__hash__
 
 
 @dataclass(frozen=True, slots=True)
-class And(_NoTruth):
+class And(_Part):
     parts: tuple["Formula", ...]
+    __hash__ = _Part.__hash__
 
 
 @dataclass(frozen=True, slots=True)
-class Or(_NoTruth):
+class Or(_Part):
     parts: tuple["Formula", ...]
+    __hash__ = _Part.__hash__
 
 
 Formula: TypeAlias = Atom | And | Or
@@ -83,7 +96,12 @@ def any_of(parts: Iterable[Formula]) -> Formula:
 def _join(kind: type[And] | type[Or], absorbing: Formula, parts: Iterable[Formula]) -> Formula:
     if not isinstance(parts, Iterable):
         raise InputError(f"expected a list of formulas, not {parts!r:.40}")
-    flat = dict.fromkeys(member for part in parts for member in members(kind, checked(part)))
+    flat: dict[Formula, None] = {}
+    for part in parts:
+        if type(part) is Atom:
+            flat[part] = None
+        else:
+            flat |= dict.fromkeys(members(kind, checked(part)))
     if absorbing in flat:
         return absorbing
     return next(iter(flat)) if len(flat) == 1 else kind(tuple(flat))

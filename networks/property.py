@@ -1,7 +1,8 @@
 """A property: no input of a set makes a formula true."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Literal
 
@@ -17,12 +18,14 @@ from networks.network import Network
 
 @dataclass(frozen=True)
 class Tensor:
-    """One declaration of a VNN-LIB 2.0 query."""
+    """One declaration of a VNN-LIB 2.0 query. A hidden one names its `node` in the model."""
 
-    role: Literal["input", "output"]
+    role: Literal["input", "hidden", "output"]
     name: str
     element: str
     shape: tuple[int, ...]
+    network: str = ""
+    node: str = ""
 
     @property
     def size(self) -> int:
@@ -35,7 +38,9 @@ class Property:
 
     `output_size` is the number of outputs that the property's author expects, where known.
     With `real`, its author asks about the network over the real numbers.
-    `tensors` are the declarations of a query that names and shapes its variables.
+    `tensors` are the declarations of a query that names and shapes its variables, and
+    `networks` maps each network that it declares to itself, or to the one that it is equal to.
+    `vacuous` says why a query has no inputs at all, which makes its violation false.
     """
 
     input_set: InputSet
@@ -43,6 +48,8 @@ class Property:
     output_size: int | None = None
     real: bool = False
     tensors: tuple[Tensor, ...] = ()
+    networks: Mapping[str, str] = field(default_factory=dict)
+    vacuous: str = ""
 
     def __post_init__(self) -> None:
         if not isinstance(self.input_set, InputSet):

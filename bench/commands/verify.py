@@ -1,4 +1,4 @@
-"""`verify`: one network, one property, one verdict."""
+"""`verify`: one property, one verdict."""
 
 import json
 import os
@@ -11,22 +11,30 @@ import click
 
 from bench.commands.options import FILE, SEED, formulation_option
 from bench.configuration import Configuration, verify
-from bench.result_file import write_result
+from bench.result_file import assignment, write_result
 from bench.startup import defer_unused_numpy
 from networks.deadline import Deadline
 from networks.files import refuse_overwriting
 from prover.options import ARITHMETICS, PROFILES, STRATEGIES
 
 if TYPE_CHECKING:
+    from networks.property import Tensor
     from prover.outcome import Outcome
 
 # How long a library call may run past the limit before the process gives up on it.
 GRACE_SECONDS = 0.5
+VERDICTS = ("unsat", "sat", "timeout", "unknown")
 
 
 @click.command()
-@click.argument("network", type=FILE)
-@click.argument("prop", metavar="PROPERTY", type=FILE)
+@click.argument("files", metavar="[NETWORK] PROPERTY", type=FILE, nargs=-1)
+@click.option(
+    "--network",
+    "named",
+    metavar="NAME=FILE",
+    multiple=True,
+    help="The model for a network that a VNN-LIB 2.0 query declares, in place of NETWORK.",
+)
 @click.option(
     "--solver",
     default=Configuration.solver,
@@ -53,24 +61,34 @@ GRACE_SECONDS = 0.5
 @click.option("--jobs", default=1, show_default=True, help="Processes for the auto strategy.")
 @click.option("--seed", type=SEED, default=0, show_default=True, help="For the attack and solver.")
 @click.option("--minimise", is_flag=True, help="Find the least z with one MILP, not only its sign.")
+@click.option("--expect", type=click.Choice(VERDICTS), help="Exit with 1 on any other verdict.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--result-file", type=FILE, help="Also write a VNN-COMP result file.")
 def command(
-    network: Path, prop: Path, as_json: bool, result_file: Path | None, **chosen: object
+    files: tuple[Path, ...],
+    named: tuple[str, ...],
+    expect: str | None,
+    as_json: bool,
+    result_file: Path | None,
+    **chosen: object,
 ) -> None:
     """Prove a property, or find a counterexample.
 
     NETWORK is an ONNX file, and PROPERTY a VNN-LIB file. The first line printed is the verdict:
-    unsat (it holds), sat (it is violated), timeout or unknown.
+    unsat (it holds), sat (it is violated), timeout or unknown. With --network, the output is
+    as VNN-LIB 2.0 defines it.
     """
-    refuse_overwriting([result_file], [network, prop])
+    if len(files) != (1 if named else 2):
+        raise click.UsageError("give NETWORK and PROPERTY, or PROPERTY and --network NAME=FILE")
+    paths = _paths_by_name(named)
+    refuse_overwriting([result_file], [*files, *paths.values()])
     if result_file:
         write_result(result_file, "error")  # Stands if the input is bad, and replaces a stale one.
     options = Configuration(**chosen)  # type: ignore[arg-type]
     deadline = Deadline(options.timeout)
     defer_unused_numpy()
+    from networks.fitting import bind
     from networks.onnx import read_onnx
-    from networks.property import Tensor
     from networks.vnnlib import read_vnnlib
     from prover.clock import Clock
     from prover.outcome import Outcome
@@ -79,19 +97,29 @@ def command(
     Clock.on_phase = phases.append
     reporting = threading.Lock()
 
-    def report(outcome: Outcome, tensors: tuple[Tensor, ...] = ()) -> None:
+    def report(outcome: Outcome, tensors: tuple["Tensor", ...] = ()) -> int:
         reporting.acquire()  # Never released: there is one verdict.
-        click.echo(_as_json(outcome) if as_json else _as_text(outcome, options.minimise))
+        if as_json:
+            click.echo(_as_json(outcome))
+        elif named:
+            click.echo(outcome.reason, err=True)
+            click.echo(_as_standard(outcome, tensors), nl=False)
+        else:
+            click.echo(_as_text(outcome, options.minimise))
         if result_file:
             write_result(
                 result_file, outcome.verdict, outcome.counterexample, outcome.outputs, tensors
             )
+        return int(expect not in (None, outcome.verdict))
 
     def give_up() -> None:
+        status = 2
         try:
-            report(Outcome("timeout", phases[-1], f"Time ran out in the {phases[-1]} phase."))
+            status = report(
+                Outcome("timeout", phases[-1], f"Time ran out in the {phases[-1]} phase.")
+            )
         finally:
-            os._exit(0)
+            os._exit(status)
 
     watchdog = threading.Timer(
         min(deadline.remaining + GRACE_SECONDS, threading.TIMEOUT_MAX), give_up
@@ -99,11 +127,31 @@ def command(
     watchdog.daemon = True  # It waits for ever if it wakes while a verdict is being printed.
     watchdog.start()
     try:
-        model, question = read_onnx(network), read_vnnlib(prop)
+        models = {name: read_onnx(path) for name, path in paths.items()}
+        declared = read_vnnlib(files[-1])
+        instance = bind(models, declared) if named else (read_onnx(files[0]), declared)
         options = replace(options, timeout=max(1e-9, deadline.remaining))
-        report(verify(model, question, options), question.tensors)
+        status = report(verify(*instance, options), declared.tensors)
     finally:
         watchdog.cancel()
+    click.get_current_context().exit(status)
+
+
+def _paths_by_name(named: tuple[str, ...]) -> dict[str, Path]:
+    paths = {}
+    for entry in named:
+        name, _, path = entry.partition("=")
+        if not path or name in paths:
+            raise click.UsageError(f"--network takes NAME=FILE, once for each name, not {entry!r}")
+        paths[name] = Path(path)
+    return paths
+
+
+def _as_standard(outcome: "Outcome", tensors: tuple["Tensor", ...]) -> str:
+    word = "timed-out" if outcome.verdict == "timeout" else outcome.verdict
+    if outcome.counterexample is None:
+        return f"{word}\n"
+    return f"{word}\n{assignment(outcome.counterexample, outcome.outputs, tensors)}"
 
 
 def _as_json(outcome: "Outcome") -> str:

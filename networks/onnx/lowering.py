@@ -28,7 +28,7 @@ def lower(model: onnx.ModelProto, fold: bool = True) -> Network:
     graph = model.graph
     values = _initializers(graph)
     build = _add_inputs(graph, values)
-    outputs = _score_names(graph)
+    outputs = score_names(graph)
     nodes = _needed_nodes(graph, outputs, values)
     reads = Counter([*outputs, *(name for node in nodes for name in node.input)])
     forks = reads - Counter(node.input[0] for node in nodes if node.op_type == "Shape")
@@ -121,7 +121,7 @@ def _input_shape(tensor: onnx.ValueInfoProto) -> tuple[int, ...]:
     return shape
 
 
-def _score_names(graph: onnx.GraphProto) -> list[str]:
+def score_names(graph: onnx.GraphProto) -> list[str]:
     """The outputs, without the class label that some classifiers give beside their scores."""
     scores = [
         tensor.name

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import onnx
+
 from networks.files import blaming, locate
 from networks.network import Network
 from networks.onnx.agreement import check_agreement
@@ -13,7 +15,10 @@ from networks.onnx.model_file import load_model
 def read_onnx(path: str | Path) -> Network:
     """Lower a piecewise-linear model, and check the result against onnxruntime."""
     with blaming(path):
-        model, contents = load_model(locate(path))
-        network = replace(lower(model), onnx=contents)
-        check_agreement(network)
-        return network
+        return from_model(*load_model(locate(path)))
+
+
+def from_model(model: onnx.ModelProto, contents: bytes) -> Network:
+    network = replace(lower(model), onnx=contents)
+    check_agreement(network)
+    return network

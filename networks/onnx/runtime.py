@@ -1,10 +1,12 @@
 """Running a model in onnxruntime, the judge of every witness."""
 
 import math
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import onnx
 from numpy.typing import ArrayLike
 
 from networks.arrays import Array
@@ -71,3 +73,14 @@ def open_session(model: bytes) -> Any:
 
 
 _session = lru_cache(maxsize=2)(open_session)
+
+
+def newest_opset() -> int:
+    """onnx and onnxruntime are released apart, so either may be the older."""
+    model = to_model(Network(1, ()))
+    for version in range(onnx.defs.onnx_opset_version(), model.opset_import[0].version, -1):
+        model.opset_import[0].version = version
+        with suppress(Exception):  # onnxruntime's errors share no narrower base
+            open_session(model.SerializeToString())
+            break
+    return model.opset_import[0].version

@@ -11,7 +11,7 @@ def simplify(network: Network) -> Network:
     return _pool_before_relu(_without_dead_nodes(network))
 
 
-def _sources(node: Node) -> list[int]:
+def sources(node: Node) -> list[int]:
     match node:
         case Affine():
             return list(node.terms)
@@ -21,26 +21,30 @@ def _sources(node: Node) -> list[int]:
             assert_never(node)
 
 
+def renumbered(node: Node, new: dict[int, int]) -> Node:
+    match node:
+        case Affine():
+            return replace(node, terms={new[source]: w for source, w in node.terms.items()})
+        case Relu() | Max():
+            return replace(node, source=new[node.source])
+        case _:
+            assert_never(node)
+
+
 def _without_dead_nodes(network: Network) -> Network:
     live = {0, len(network.nodes)}
     for tensor in range(len(network.nodes), 0, -1):
         if tensor in live:
-            live.update(_sources(network.nodes[tensor - 1]))
+            live.update(sources(network.nodes[tensor - 1]))
     renamed = {old: new for new, old in enumerate(sorted(live))}
-    nodes = [
-        replace(node, terms={renamed[source]: weights for source, weights in node.terms.items()})
-        if isinstance(node, Affine)
-        else replace(node, source=renamed[node.source])
-        for tensor, node in enumerate(network.nodes, 1)
-        if tensor in live
-    ]
+    nodes = [renumbered(node, renamed) for tensor, node in enumerate(network.nodes, 1) if tensor in live]
     return replace(network, nodes=tuple(nodes))
 
 
 def _pool_before_relu(network: Network) -> Network:
     """max(relu(x)) equals relu(max(x)), which has a ReLU for each group and not each member."""
     nodes, sizes = list(network.nodes), list(network.sizes)
-    uses = Counter(source for node in nodes for source in _sources(node))
+    uses = Counter(source for node in nodes for source in sources(node))
     for index, pool in enumerate(network.nodes):
         if not isinstance(pool, Max) or not pool.source or uses[pool.source] > 1:
             continue

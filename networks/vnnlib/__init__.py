@@ -1,4 +1,4 @@
-"""VNN-LIB in (1.0, and 2.0 for one network) and out (1.0)."""
+"""VNN-LIB in (1.0, and 2.0) and out (1.0)."""
 
 from networks.vnnlib.reader import read_vnnlib
 from networks.vnnlib.writer import write_vnnlib

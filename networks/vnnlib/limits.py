@@ -3,7 +3,7 @@
 from networks.files import MEGABYTE
 
 MAX_BYTES = 64 * MEGABYTE
-MAX_COMPARISONS = 1_000_000
+MAX_COMPARISONS = 5_000_000
 MAX_VARIABLES = 5_000_000
 MAX_NESTING = 10_000
 # Formulas are walked recursively. `and`, `or` or `+` directly inside itself adds no level.

@@ -119,7 +119,7 @@ def apply(operator: str, arguments: list) -> Sum | Formula:
     if not fewest <= len(arguments) <= most:
         amount = f"{'' if fewest == most else 'at least '}{fewest} argument{'s' * (fewest > 1)}"
         raise InputError(f"{operator!r} takes {amount}, not {len(arguments)}; check the brackets")
-    if any(isinstance(argument, dict) != numeric for argument in arguments):
+    if any((kind is dict) != numeric for kind in set(map(type, arguments))):
         wanted, found = ("numbers", "a condition") if numeric else ("conditions", "a number")
         raise InputError(f"{operator!r} takes {wanted}, but was given {found}")
     try:

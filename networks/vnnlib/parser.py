@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import cache
 
 from networks.errors import InputError
 from networks.formula import FALSE, TRUE, And, Formula, members
@@ -12,12 +13,16 @@ from networks.vnnlib.limits import MAX_COMPARISONS, MAX_LEVELS, MAX_NESTING
 from networks.vnnlib.operators import CONSTANT, OPERATORS, Sum, apply
 
 COMMENT = re.compile(r";[^\r\n]*")
-TOKEN = re.compile(r"[()]|[^\s()\[]*+\[[^][()]*+\]|[^\s()]+")
+TOKEN = re.compile(r'"[^"\n]*+"|' r"[()]|[^\s()\[]*+\[[^][()]*+\]|[^\s()]+")
 NUMBER = re.compile(r"[+-]?(?:\d++(?:\.\d*+)?|\.\d++)(?:[eE][+-]?\d++)?")
 # Nearly all of a large file is these two statements, so each is read in a single match.
 COMMON_STATEMENT = re.compile(
     r"\s*+\((?:declare-const (\w++) (Real)"
     rf"|assert \(([<>])= (\w++(?:\[[\d, ]*+\])?) ++({NUMBER.pattern})\))\)"
+)
+# And nearly all of a large assertion is rows of plain bounds, which repeat.
+ASSERTION_TOKEN = re.compile(
+    rf"(?:\([<>]= [A-Za-z]\w*+(?:\[[\d,]*+\])? {NUMBER.pattern}\) *+)++|{TOKEN.pattern}"
 )
 ASSOCIATIVE = ("and", "or", "+")
 TRUTHS: dict[str, Formula] = {"true": TRUE, "false": FALSE}
@@ -34,6 +39,7 @@ class Parser:
         self.conjuncts: list[Formula] = []
         self._text = COMMENT.sub("", text)
         self._position = 0
+        self._bound = cache(self._plain_bound)
 
     def parse(self) -> None:
         comparisons = sum(map(self._text.count, ("<", ">", "(=", "!=", "distinct")))
@@ -70,16 +76,16 @@ class Parser:
         self._position = first.end()
         if first[0] != "(":
             raise InputError(f"expected '(' to start a VNN-LIB statement, found {first[0]!r:.40}")
-        tokens = self._tokens()
+        tokens = self._tokens(TOKEN)
         if (command := next(tokens)) == "assert":
-            self.conjuncts += members(And, self._assertion(tokens))
+            self.conjuncts += members(And, self._assertion(self._tokens(ASSERTION_TOKEN)))
         else:
             self._command(command, tokens)
         return True
 
-    def _tokens(self) -> Iterator[str]:
+    def _tokens(self, pattern: re.Pattern[str]) -> Iterator[str]:
         start = self._position
-        for match in TOKEN.finditer(self._text, start):
+        for match in pattern.finditer(self._text, start):
             self._position = match.end()
             yield match[0]
         self._position = start
@@ -92,10 +98,10 @@ class Parser:
                 [str(name), [], str(sort)],
             ):
                 self.declared.declare_scalar(name, sort)
-            case "declare-network", [str(), *entries] if all(
+            case "declare-network", [str(name), *entries] if all(
                 entry and isinstance(entry, list) for entry in entries
             ):
-                self.declared.declare_network(entries)
+                self.declared.declare_network(name, entries)
             case "vnnlib-version", [str(version)]:
                 if not version.strip("<>").startswith(("1.", "2.")):
                     raise InputError(f"version {version:.40} is not supported, only 1 and 2")
@@ -116,6 +122,8 @@ class Parser:
                 merges = inner == operator and inner in ASSOCIATIVE
                 stack.append((inner, arguments, level) if merges else (inner, [], level + 1))
                 _check_nesting(len(stack), stack[-1][2])
+            elif token[0] == "(":
+                arguments += map(self._bound, token.split(")")[:-1])
             elif token != ")":
                 arguments.append(self._leaf(token))
             else:
@@ -124,6 +132,10 @@ class Parser:
                     return apply(operator, arguments)  # type: ignore[return-value]
                 if stack[-1][1] is not arguments:
                     stack[-1][1].append(apply(operator, arguments))
+
+    def _plain_bound(self, text: str) -> Sum | Formula:
+        relation, *words = text.lstrip(" (").split()
+        return apply(relation, [self._leaf(word) for word in words])
 
     def _leaf(self, word: str) -> Sum | Formula:
         if NUMBER.fullmatch(word):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from networks.errors import InputError
-from networks.formula import TRUE, at_most, holds
+from networks.formula import FALSE, TRUE, at_most, holds
 from networks.vnnlib import read_vnnlib, write_vnnlib
 
 NAMES = ["X_0", "X_1", "Y_0", "Y_1"]
@@ -82,6 +82,12 @@ def test_only_version_2_can_ask_about_the_reals(read, element, real):
     assert not read(BOX + "(check-sat) (exit) ; done").real
 
 
+@pytest.mark.parametrize("bound", ["(>= X_1 10)", "(> X_1 9)", "(< X_1 -9)", "(< 1 X_1 1)"])
+def test_an_empty_box_is_vacuous(read, bound):
+    property = read(f"{BOX} (assert {bound})")
+    assert (property.violation, "X_1" in property.vacuous) == (FALSE, True)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -90,7 +96,7 @@ def test_only_version_2_can_ask_about_the_reals(read, element, real):
         ("(assert (<= Y_0 1e999))", "out of range"),
         ("(assert (<= Y_0 1)\n", "line 2: .*never closed"),
         ("(assert (<= 0 X_0 1))", "X_1 has no finite lower"),
-        (BOX + "(assert (>= X_1 10))", "X_1 has no possible value"),
+        (BOX + "(assert (<= (* 3 X_1) 1)) (assert (>= (* 3 X_1) 1))", "X_1 has no possible value"),
         (BOX + "(exit) (assert (<= Y_0 1))", r"follow \(exit\)"),
         ("(declare-const X_99999999999 Real)", "exceed the limit"),
         pytest.param("(assert " + "(and " * 10**5, "nesting exceeds", id="brackets"),
