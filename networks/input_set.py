@@ -1,5 +1,6 @@
 """The set of inputs that a property ranges over."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from networks.arrays import Array
 from networks.errors import InputError
+from networks.formula import Formula, at_most
 from networks.network import Network
 
 
@@ -32,6 +34,16 @@ class Constraints:
     upper: Array
     integral: Array
     anchor: Array
+
+    def as_formulas(self) -> Iterator[Formula]:
+        """The rows, without integrality."""
+        for index, (lower, upper) in enumerate(zip(self.lower, self.upper, strict=True)):
+            row = self.matrix[[index]]
+            for sign, limit in ((1, upper), (-1, -lower)):
+                if np.isfinite(limit):
+                    yield at_most(
+                        limit, inputs=dict(zip(row.indices, sign * row.data, strict=True))
+                    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from networks.arrays import Array
 from networks.errors import InputError
-from networks.formula import Formula, any_of, at_most, atoms, checked
+from networks.formula import TRUE, Formula, any_of, at_most, atoms, checked, holds
 from networks.heads import gives_index
 from networks.input_set import InputSet, numbers
 from networks.network import Network
@@ -41,6 +42,7 @@ class Property:
     `tensors` are the declarations of a query that names and shapes its variables, and
     `networks` maps each network that it declares to itself, or to the one that it is equal to.
     `vacuous` says why a query has no inputs at all, which makes its violation false.
+    `implied` holds on the input set, but a witness's inputs must satisfy it once they are rounded.
     """
 
     input_set: InputSet
@@ -50,6 +52,7 @@ class Property:
     tensors: tuple[Tensor, ...] = ()
     networks: Mapping[str, str] = field(default_factory=dict)
     vacuous: str = ""
+    implied: Formula = TRUE
 
     def __post_init__(self) -> None:
         if not isinstance(self.input_set, InputSet):
@@ -75,6 +78,9 @@ class Property:
             raise InputError(f"the valid range must be (low, high): {error}") from error
         ball = InputSet(np.maximum(point - reach, low), np.minimum(point + reach, high))
         return cls(ball, misclassified(label, classes), classes)
+
+    def is_violated(self, inputs: Array, outputs: Array) -> bool:
+        return all(holds(each, inputs, outputs) for each in (self.violation, self.implied))
 
     def check_fits(self, network: Network) -> None:
         outputs = 1 if gives_index(network.head) else network.output_size

@@ -1,109 +1,145 @@
-"""Two copies of a network, rewritten so that bounds follow their difference and not each alone.
+"""Two copies of a network, restated so that bounds follow their difference and not each alone.
 
-Both rewritings are exact whichever neurons are paired, so no proof rests on the pairing.
+The restatement is exact whichever neurons are paired, so no proof rests on the pairing.
 """
 
 import math
-import os
 from collections import defaultdict
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 from scipy import sparse
 
-from networks.formula import And, Atom, Formula, all_of, at_most, atoms, members
+from networks.arrays import Matrix
+from networks.formula import And, Atom, Formula, all_of, at_most, members
 from networks.input_set import InputSet
 from networks.network import Affine, Network, Node, Relu
 from networks.onnx.simplify import renumbered, sources
+from networks.onnx.values import exact
 from networks.property import Property
 
-SAMPLES = 32
-LEAST_CORRELATION = 0.5
+# Two layers are copies if their values go together this closely, on samples of the input set.
+SAMPLES, LEAST_CORRELATION = 32, 0.5
 
 
 def as_differences(network: Network, prop: Property) -> tuple[Network, Property]:
     pairs = _parallel_relus(network)
     if not pairs:
         return network, prop
-    prop = _tied(prop)
+    prop = with_tied_inputs(prop)
     box = prop.input_set
     points = np.random.default_rng(0).uniform(box.lower, box.upper, (SAMPLES, box.lower.size))
     values = network.activations(box.inputs(points))
     twins = {}
-    for second, (x, y) in pairs.items():
-        a, b = (values[tensor] - values[tensor].mean(axis=0) for tensor in (x[1], y))
+    for first, second in pairs:
+        a, b = (values[tensor] - values[tensor].mean(axis=0) for tensor in (first, second))
         if np.vdot(a, b) > LEAST_CORRELATION * np.linalg.norm(a) * np.linalg.norm(b):
-            twins[second] = x
-    return _rewritten(network, twins), prop
+            twins[second] = first
+    return _with_differences(network, twins) if twins else network, prop
 
 
-def _parallel_relus(network):
-    depths = [0]
-    groups = defaultdict(list)
+def _parallel_relus(network: Network) -> list[tuple[int, int]]:
+    """Layers of equal size, behind equally many others."""
+    depths, alike = [0], defaultdict(list)
     for tensor, node in enumerate(network.nodes, 1):
-        depths.append(max((depths[s] for s in sources(node)), default=0) + (not isinstance(node, Affine)))
+        behind = max((depths[source] for source in sources(node)), default=0)
+        depths.append(behind + (not isinstance(node, Affine)))
         if isinstance(node, Relu):
-            groups[depths[-1], network.sizes[tensor]].append((tensor, node.source))
-    return {g[1][0]: (g[0], g[1][1]) for g in groups.values() if len(g) == 2}
+            alike[behind, network.sizes[tensor]].append(tensor)
+    return [(tensors[0], tensors[1]) for tensors in alike.values() if len(tensors) == 2]
 
 
-def _tied(prop):
-    box = prop.input_set
-    if box.deformation:
-        return prop
-    gaps = defaultdict(lambda: [-math.inf, math.inf])
-    if box.constraints:
-        m = box.constraints.matrix
-        for r in range(m.shape[0]):
-            gaps[tuple(m[[r]].indices.tolist())] = [0, 0]
-    for atom in members(And, prop.violation):
-        if isinstance(atom, Atom) and not atom.outputs and len(atom.inputs) == 2:
-            (i, c), (j, e) = atom.inputs
-            if c == -e:
-                gaps[i, j][e > 0] = -atom.constant / e
-    lower, upper, matrix = box.lower.copy(), box.upper.copy(), np.eye(box.lower.size)
-    extra = []
-    for (i, j), (low, high) in gaps.items():
-        matrix[j, i] = 1
-        lower[j], upper[j] = max(low, box.lower[j] - box.upper[i]), min(high, box.upper[j] - box.lower[i])
-        if upper[i] + upper[j] > box.upper[j]: extra.append(at_most(box.upper[j], inputs={j: 1}))
-        if lower[i] + lower[j] < box.lower[j]: extra.append(at_most(-box.lower[j], inputs={j: -1}))
-    rest = [a for a in members(And, prop.violation) if not (isinstance(a, Atom) and not a.outputs)]
-    d = Network(len(lower), (Affine({0: matrix}, np.zeros(len(lower))),))
-    return replace(prop, input_set=InputSet(lower, upper, deformation=d), violation=all_of(rest + extra))
+def _with_differences(network: Network, twins: dict[int, int]) -> Network:
+    """relu(y) = relu(x) + relu(d - relu(-x)) - relu(-d - relu(-y)), where d = y - x.
 
+    The last two ReLUs never exceed |d|, so their relaxations lose no more than that.
+    """
+    nodes: list[Node] = []
+    new = {0: 0}
 
-def _rewritten(network, twins):
-    mode = os.environ.get("TW", "a")
-    if mode == "0":
-        return network
-    nodes, new = [], {0: 0}
-
-    def add(node):
+    def add(node: Node) -> int:
         nodes.append(node)
         return len(nodes)
 
+    def total(size: int, *terms: tuple[int, int]) -> int:
+        weights: dict[int, Matrix] = {}
+        for source, sign in terms:
+            weights[source] = weights.get(source, 0) + sign * sparse.eye_array(size, format="csr")
+        return add(Affine(weights, np.zeros(size), exact(np.zeros(size))))
+
     for tensor, node in enumerate(network.nodes, 1):
-        node = renumbered(node, new)
         if tensor not in twins:
-            new[tensor] = add(node)
+            new[tensor] = add(renumbered(node, new))
             continue
-        size = network.sizes[tensor]
-        def total(*terms):
-            return add(Affine({t: s * sparse.eye_array(size, format="csr") for t, s in terms}, np.zeros(size)))
-        def relu(*terms):
-            return add(Relu(total(*terms)))
-        h, x = (new[t] for t in twins[tensor])
-        y = node.source
-        if mode == "a":
-            g = add(node)
-            p, n = relu((y, 1), (h, -1)), relu((x, 1), (g, -1))
-        elif mode == "b":
-            nx, ny = relu((x, -1)), relu((y, -1))
-            p, n = relu((y, 1), (x, -1), (nx, -1)), relu((x, 1), (y, -1), (ny, -1))
-        elif mode == "c":
-            nx, ny = relu((x, -1)), relu((y, -1))
-            dp, dn = relu((y, 1), (x, -1)), relu((x, 1), (y, -1))
-            p, n = relu((dp, 1), (nx, -1)), relu((dn, 1), (ny, -1))
-        new[tensor] = total((h, 1), (p, 1), (n, -1))
+        size, first = network.sizes[tensor], twins[tensor]
+        x, y = (new[sources(network.nodes[relu - 1])[0]] for relu in (first, tensor))
+        below_x, below_y = (add(Relu(total(size, (each, -1)))) for each in (x, y))
+        rise = add(Relu(total(size, (y, 1), (x, -1), (below_x, -1))))
+        fall = add(Relu(total(size, (x, 1), (y, -1), (below_y, -1))))
+        new[tensor] = total(size, (new[first], 1), (rise, 1), (fall, -1))
     return replace(network, nodes=tuple(nodes))
+
+
+def with_tied_inputs(prop: Property) -> Property:
+    """Where the property limits X[j] - X[i], that difference becomes the parameter for X[j]."""
+    box, rows = prop.input_set, _as_atoms(prop.input_set)
+    if box.deformation or rows is None:
+        return prop
+    conjuncts = [*members(And, prop.violation), *rows]
+    lower, upper, leaders, implied = box.lower.copy(), box.upper.copy(), {}, set()
+    for (i, j), atoms in _on_differences(conjuncts).items():
+        if {i, j} & leaders.keys() or j in leaders.values():
+            continue
+        low, high = _outward(box.lower[j] - box.upper[i], box.upper[j] - box.lower[i])
+        for atom in atoms:
+            sign = atom.inputs[1][1]
+            limit = -atom.constant * sign
+            low, high = (low, min(high, limit)) if sign > 0 else (max(low, limit), high)
+        if low <= high:
+            leaders[j], lower[j], upper[j] = i, low, high
+            implied.update(atoms)
+    if not leaders or not implied.issuperset(rows):
+        return prop
+    violation = [part for part in conjuncts if part not in implied]
+    for j, i in leaders.items():
+        if Fraction(upper[i]) + Fraction(upper[j]) > box.upper[j]:
+            violation.append(at_most(box.upper[j], inputs={j: 1}))
+        if Fraction(lower[i]) + Fraction(lower[j]) < box.lower[j]:
+            violation.append(at_most(-box.lower[j], inputs={j: -1}))
+    inside = (
+        at_most(sign * bound[index], inputs={index: sign})
+        for index in np.flatnonzero(box.lower < box.upper).tolist()
+        for sign, bound in ((1, box.upper), (-1, box.lower))
+    )
+    size, places = lower.size, (list(leaders), list(leaders.values()))
+    matrix = sparse.eye_array(size) + sparse.coo_array(
+        (np.ones(len(leaders)), places), (size, size)
+    )
+    deformation = Network(size, (Affine({0: sparse.csr_array(matrix)}, np.zeros(size)),))
+    return replace(
+        prop,
+        input_set=InputSet(lower, upper, deformation=deformation),
+        violation=all_of(violation),
+        implied=all_of([prop.implied, *implied, *inside]),
+    )
+
+
+def _as_atoms(box: InputSet) -> list[Formula] | None:
+    if box.constraints is None:
+        return []
+    return None if box.constraints.integral.any() else list(box.constraints.as_formulas())
+
+
+def _on_differences(conjuncts: list[Formula]) -> dict[tuple[int, int], list[Atom]]:
+    found = defaultdict(list)
+    for part in conjuncts:
+        if isinstance(part, Atom) and not part.outputs and len(part.inputs) == 2:
+            (i, first), (j, second) = part.inputs
+            if first == -second and abs(first) == 1:
+                found[i, j].append(part)
+    return found
+
+
+def _outward(low: float, high: float) -> tuple[float, float]:
+    return math.nextafter(low, -math.inf), math.nextafter(high, math.inf)

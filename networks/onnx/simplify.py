@@ -37,7 +37,9 @@ def _without_dead_nodes(network: Network) -> Network:
         if tensor in live:
             live.update(sources(network.nodes[tensor - 1]))
     renamed = {old: new for new, old in enumerate(sorted(live))}
-    nodes = [renumbered(node, renamed) for tensor, node in enumerate(network.nodes, 1) if tensor in live]
+    nodes = [
+        renumbered(node, renamed) for tensor, node in enumerate(network.nodes, 1) if tensor in live
+    ]
     return replace(network, nodes=tuple(nodes))
 
 

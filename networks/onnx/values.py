@@ -27,7 +27,7 @@ class Linear:
     def of(cls, tensor: int, shape: tuple[int, ...]) -> "Linear":
         check_neurons(shape)
         bias = np.zeros(shape)
-        return cls({tensor: sparse.eye_array(bias.size, format="csr")}, bias, _exact(bias))
+        return cls({tensor: sparse.eye_array(bias.size, format="csr")}, bias, exact(bias))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -73,10 +73,10 @@ def as_linear(value: Array | Linear) -> Linear:
     if isinstance(value, Linear):
         return value
     constant = np.asarray(value, float)
-    return Linear({}, constant, _exact(constant))
+    return Linear({}, constant, exact(constant))
 
 
-def _exact(bias: Array) -> Rounding:
+def exact(bias: Array) -> Rounding:
     """A peak of at least 1 also covers products of weights, which a runtime may form first."""
     size = abs(bias).ravel()
     return Rounding(0, size, np.zeros(bias.size), (1.0, float(size.max(initial=1))))

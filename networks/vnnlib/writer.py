@@ -1,14 +1,12 @@
 """Writing a property as VNN-LIB 1.0, in the plain style of VNN-COMP's benchmarks."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from networks.errors import InputError
 from networks.files import write_bytes
-from networks.formula import FALSE, TRUE, And, Atom, Formula, Or, all_of, at_most, atoms, members
-from networks.input_set import Constraints
+from networks.formula import FALSE, TRUE, And, Atom, Formula, Or, all_of, atoms, members
 from networks.property import Property
 
 
@@ -27,17 +25,9 @@ def write_vnnlib(property: Property, path: str | Path) -> None:
         lines.append(f"(assert (<= X_{index} {_number(upper)}))")
         lines.append(f"(assert (>= X_{index} {_number(lower)}))")
     if inputs.constraints:
-        lines += map(_assertion, members(And, all_of(_rows(inputs.constraints))))
+        lines += map(_assertion, members(And, all_of(inputs.constraints.as_formulas())))
     lines += ["", "; The violation", *map(_assertion, members(And, violation)), ""]
     write_bytes(path, "\n".join(lines).encode())
-
-
-def _rows(constraints: Constraints) -> Iterator[Formula]:
-    for index, (lower, upper) in enumerate(zip(constraints.lower, constraints.upper, strict=True)):
-        row = constraints.matrix[[index]]
-        for sign, limit in ((1, upper), (-1, -lower)):
-            if np.isfinite(limit):
-                yield at_most(limit, inputs=dict(zip(row.indices, sign * row.data, strict=True)))
 
 
 def _assertion(formula: Formula) -> str:

@@ -9,10 +9,10 @@ import pytest
 from click.testing import CliRunner
 
 from bench.commands.verify import command
-from networks.network import Network
+from networks.network import Affine, Network
 from networks.onnx import write_onnx
 from prover.clock import Clock
-from tests.bench.commands.example_files import write_files
+from tests.bench.commands.example_files import VERSION_2, write_files
 from tests.encoders.tiny import WORKED
 
 
@@ -96,7 +96,7 @@ def truncate(path):
 
 
 def with_nan(path):
-    write_onnx(Network.from_layers([([[1, np.nan]], [0])]), path)
+    write_onnx(Network(2, (Affine({0: np.array([[1, np.nan]])}, np.zeros(1)),)), path)
 
 
 def with_a_huge_input(path):
@@ -155,3 +155,20 @@ def test_the_result_file_never_replaces_an_input(tmp_path):
     (tmp_path / "link").symlink_to(network)
     assert_refused(in_two_gigabytes(network, prop, "--result-file", tmp_path / "link"), "replace")
     assert network.read_bytes() == before
+
+
+@pytest.mark.parametrize(("expected", "status"), [("sat", 0), ("unsat", 1)])
+def test_the_standards_command_line(tmp_path, monkeypatch, expected, status):
+    monkeypatch.setattr(Clock, "on_phase", None)
+    network, prop = write_files(tmp_path, "(<= cost[0,0] -3)", VERSION_2)
+    done = CliRunner().invoke(command, [str(prop), f"--network=f={network}", "--expect", expected])
+    verdict, state, first, second, cost, output = done.stdout.splitlines()
+    assert (done.exit_code, verdict) == (status, "sat")
+    assert (state, cost) == ("state float32 [1,2]", "cost float32 [1,1]")
+    assert WORKED(np.array([first, second], float)) == pytest.approx(float(output))
+
+
+def test_the_standard_has_its_own_word_for_a_time_out(tmp_path):
+    network, prop = write_files(tmp_path, "(<= cost[0,0] -5)", VERSION_2)
+    done = in_two_gigabytes(prop, f"--network=f={network}", "--timeout=1e-6", "--expect=unsat")
+    assert (done.returncode, done.stdout) == (1, "timed-out\n")
