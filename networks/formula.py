@@ -20,7 +20,7 @@ class _Part:
     _hash: int = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        values = tuple(getattr(self, name) for name in self.__match_args__)
+        values = tuple(getattr(self, name) for name in self.__match_args__)  # type: ignore[var-annotated]
         object.__setattr__(self, "_hash", hash(values))
 
     def __hash__(self) -> int:

@@ -87,7 +87,8 @@ def with_tied_inputs(prop: Property) -> Property:
     if box.deformation or rows is None:
         return prop
     conjuncts = [*members(And, prop.violation), *rows]
-    lower, upper, leaders, implied = box.lower.copy(), box.upper.copy(), {}, set()
+    lower, upper, implied = box.lower.copy(), box.upper.copy(), set()
+    leaders: dict[int, int] = {}
     for (i, j), atoms in _on_differences(conjuncts).items():
         if {i, j} & leaders.keys() or j in leaders.values():
             continue

@@ -33,7 +33,7 @@ def _contract(build: Builder, operands: list[Array | Linear], layouts: list[Arra
             return build.apply(np.ascontiguousarray(matrix, float), variable, shape[:-1])
         return build.combine(variable, indices, np.broadcast_to(weights, shape))
     factors = [build.select(x, at) if isinstance(x, Linear) else at for x, at in pairs]
-    return build.combine(reduce(build.multiply, factors), positions(shape), 1.0)
+    return build.combine(as_linear(reduce(build.multiply, factors)), positions(shape), 1.0)
 
 
 def _layout(value: Array | Linear) -> Array:

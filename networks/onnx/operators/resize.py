@@ -1,5 +1,6 @@
 """Resize and Upsample. Their many modes are not restated: onnxruntime shows what they do."""
 
+import math
 from functools import reduce
 
 import numpy as np
@@ -26,7 +27,7 @@ def _resize(call: Call) -> Linear | list:
         raise InputError("interpolation is supported only in float32")
     shape = run(np.zeros(data.shape, np.float32))[0].shape
     check_neurons(shape)
-    check_size([sum(data.shape), data.size + np.prod(shape)], MAX_WORK, "values to interpolate")
+    check_size([sum(data.shape), data.size + math.prod(shape)], MAX_WORK, "values to interpolate")
     # Each axis is interpolated apart, with weights that add up to 1.
     factors = []
     for axis, length in enumerate(data.shape):

@@ -24,6 +24,8 @@ def window(graph, x, shape, random):
             options["ceil_mode"] = int(random.integers(2))
     if operator == "AveragePool":
         options["count_include_pad"] = int(random.integers(2))
+        if options.get("ceil_mode") and max(options["dilations"]) > 1:
+            options["count_include_pad"] = 0  # ONNX and onnxruntime disagree on the other
     weights = []
     if "Conv" in operator:
         group = options["group"] = int(random.choice([1, channels]))
