@@ -1,5 +1,6 @@
 """`generate`: write instances of a seeded family as a VNN-COMP folder."""
 
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -58,10 +59,8 @@ def command(
 
     cells = dict.fromkeys(product(depths, widths, fractions, range(instances)))
     family, source = family or default_family(data, [training]), Source.at(data, label_column)
-    specs = [
-        Spec(family, w, d, index, seed, f, zero_below, source=source, training=training, steps=steps)
-        for d, w, f, index in cells
-    ]
+    trained = partial(Spec, family, source=source, training=training, steps=steps)
+    specs = [trained(w, d, index, seed, f, zero_below) for d, w, f, index in cells]
     check_unused(out)
     console = Console(stderr=True)
     progress = track(

@@ -9,7 +9,7 @@ from prover.single_model import prepare
 
 
 def bounds_prove(formulation: str, network: Network, prop: Property) -> bool:
-    """Whether the `milp` strategy would need no solver."""
-    options = Options(strategy="milp", formulation=formulation)
+    """Whether the `milp` strategy would prove it over the reals with no solver."""
+    options = Options(strategy="milp", formulation=formulation, arithmetic="real")
     prepared = prepare(network, prop, options, math.inf)
     return prepared.encoding is None and not prepared.overflow
