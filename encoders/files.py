@@ -9,7 +9,6 @@ import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -34,7 +33,7 @@ def read_milp(path: str | Path) -> Milp:
     """Read an .mps or .lp file, gzipped or not. A maximisation is negated into a minimisation."""
     import highspy
 
-    from encoders.highs_model import extract_milp, quiet_highs
+    from encoders.highs_model import extract_milp, follow_log, quiet_highs
 
     highs = quiet_highs()
     with blaming(path), tempfile.TemporaryDirectory() as folder:
@@ -47,8 +46,10 @@ def read_milp(path: str | Path) -> Milp:
         if plain.suffix == ".mps":
             contents = plain_mps(contents.decode("latin-1")).encode("latin-1")
         plain.write_bytes(contents)
-        complaints = _collect_complaints(highs)
+        log: list[str] = []
+        follow_log(highs, log.append)
         failed = highs.readModel(str(plain)) == highspy.HighsStatus.kError
+        complaints = list(_complaints(log))
         if failed or complaints or not highs.getNumCol():
             cause = f" ({complaints[0]})" if complaints else ""
             raise InputError(
@@ -57,19 +58,12 @@ def read_milp(path: str | Path) -> Milp:
         return extract_milp(highs)
 
 
-def _collect_complaints(highs: Any) -> list[str]:
-    """A list that fills with HiGHS's errors, and its warnings that it has dropped or guessed."""
-    errors: list[str] = []
-
-    def note(event: Any) -> None:
-        if re.match("ERROR:|WARNING:.*(not defined|has duplicate|same name)", event.message):
-            text = event.message.partition(":")[2].strip().removesuffix(": ignored")
-            errors.append(re.sub(r"(?s)\s*--> .*?:(\d+):\d+.*", r", line \1", text))
-
-    highs.setOptionValue("log_to_console", False)
-    highs.setOptionValue("output_flag", True)
-    highs.cbLogging.subscribe(note)
-    return errors
+def _complaints(log: list[str]) -> Iterator[str]:
+    """HiGHS's errors, and its warnings that it has dropped or guessed something."""
+    for message in log:
+        if re.match("ERROR:|WARNING:.*(not defined|has duplicate|same name)", message):
+            text = message.partition(":")[2].strip().removesuffix(": ignored")
+            yield re.sub(r"(?s)\s*--> .*?:(\d+):\d+.*", r", line \1", text)
 
 
 def _suffix(path: str | Path) -> str:
@@ -103,6 +97,8 @@ def mps_lines(milp: Milp) -> Iterator[str]:
     for column, low, high in _column_bounds(milp):
         if (low, high) == (-math.inf, math.inf):
             yield f" FR bound x{column}\n"
+        elif (low, high) == (0, 1) and milp.integral[column]:
+            yield f" BV bound x{column}\n"
         else:
             yield f" LO bound x{column} {low}\n" if low > -math.inf else f" MI bound x{column}\n"
             yield f" UP bound x{column} {high}\n" if high < math.inf else f" PL bound x{column}\n"

@@ -20,6 +20,12 @@ def quiet_highs() -> highspy.Highs:
     return highs
 
 
+def follow_log(highs: highspy.Highs, write: Callable[[str], object]) -> None:
+    highs.setOptionValue("log_to_console", False)
+    highs.setOptionValue("output_flag", True)
+    highs.cbLogging.subscribe(lambda event: write(event.message))
+
+
 def load_highs(milp: Milp, relax: bool = False) -> highspy.Highs:
     """HiGHS holding the model, or its LP relaxation."""
     highs = quiet_highs()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import TypeAlias
 
 from encoders.milp import Milp
@@ -35,6 +36,7 @@ class Request:
     profile: str = "default"
     parameters: Mapping[str, bool | int | float | str] = field(default_factory=dict)
     cuts: bool = True
+    log: Path | None = None  # The solver's own log is appended to it.
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,13 +10,16 @@ from networks.errors import InputError
 
 @click.command("solvers")
 @click.option("--check", "name", metavar="SOLVER", help="Run the conformance suite on this solver.")
-def command(name: str | None) -> None:
+@click.option("--executable", metavar="PATH", help="With --check: your own build of that solver.")
+def command(name: str | None, executable: str | None) -> None:
     """List the solvers that are available, with their versions."""
+    if executable and not name:
+        raise click.UsageError("--executable needs --check SOLVER")
     if name is None:
         names = solver_names()
         for known in names:
             click.echo(f"{known:<{max(map(len, names))}}  {_describe(known)}")
-    elif not _conforms(name):
+    elif not _conforms(name, executable):
         sys.exit(1)
 
 
@@ -35,10 +38,10 @@ def _describe(name: str) -> str:
     return f"available    {solver.version()}"
 
 
-def _conforms(name: str) -> bool:
+def _conforms(name: str, executable: str | None) -> bool:
     from bench.solvers.conformance.checks import CHECKS, Nonconforming
 
-    solver, passed = get_solver(name), 0
+    solver, passed = get_solver(name, executable), 0
     for title, check in CHECKS.items():
         try:
             check(solver)

@@ -1,46 +1,42 @@
 """Solvers by name. A solver's library is imported only when it is asked for."""
 
 import functools
-import importlib
 from typing import TYPE_CHECKING
 
 from networks.errors import InputError
+from networks.registry import Registry
 
 if TYPE_CHECKING:
-    from importlib.metadata import EntryPoints
-
     from bench.solvers.checked import CheckedSolver
+    from bench.solvers.program import Program
 
 OPEN_SOLVERS = ("scip", "highs", "cbc")
 DEFAULT_SOLVER = "scip"
 BUILT_IN = (*OPEN_SOLVERS, "gurobi", "cplex", "mosek")
-ENTRY_POINT_GROUP = "relubench.solvers"
-
-
-def solver_names() -> tuple[str, ...]:
-    """Every solver that has an adapter, whether or not its library is installed."""
-    return (*BUILT_IN, *sorted(_entry_points().names - set(BUILT_IN)))
+SOLVERS = Registry("solver", "relubench.solvers", {n: f"{__name__}.{n}" for n in BUILT_IN})
+solver_names = SOLVERS.names  # Whether or not their libraries are installed.
 
 
 @functools.cache
-def get_solver(name: str) -> "CheckedSolver":
-    """The named adapter, with its answers checked. InputError if it is unknown or unavailable."""
+def get_solver(name: str, executable: str | None = None) -> "CheckedSolver":
+    """The named adapter, with its answers checked. InputError if it is unknown or unavailable.
+
+    With `executable`, it is that build of the solver, in place of the installed one.
+    """
     from bench.solvers.checked import CheckedSolver
 
-    try:
-        if name in BUILT_IN:
-            return CheckedSolver(importlib.import_module(f"bench.solvers.{name}"))
-        if name not in solver_names():
-            raise InputError(f"unknown solver {name!r}; choose from {', '.join(solver_names())}")
-        return CheckedSolver(_entry_points()[name].load(), _entry_points()[name].module)
-    except ModuleNotFoundError as error:
-        package = str(error.name).partition(".")[0]
-        raise InputError(f"solver {name} needs a missing package: pip install {package}") from None
-    except (ImportError, AttributeError, OSError) as error:
-        raise InputError(f"solver {name} cannot be loaded: {error}") from None
+    if executable is None:
+        return CheckedSolver(SOLVERS.load(name), name, SOLVERS.locate(name).partition(":")[0])
+    program = get_program(name, executable)
+    program.version()
+    return CheckedSolver(program, name)
 
 
-def _entry_points() -> "EntryPoints":
-    from importlib.metadata import entry_points
+def get_program(name: str, executable: str | None = None) -> "Program":
+    """The solver as a command-line program, by default under its usual name."""
+    import pkgutil
 
-    return entry_points(group=ENTRY_POINT_GROUP)
+    if name not in OPEN_SOLVERS:
+        raise InputError(f"only {', '.join(OPEN_SOLVERS)} can be run as programs, not {name}")
+    module = "cbc" if name == "cbc" else f"{name}_program"
+    return pkgutil.resolve_name(f"{__name__}.{module}:{name.title()}Program")(executable)

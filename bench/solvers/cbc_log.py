@@ -1,9 +1,8 @@
 """Read CBC's log, the only place that gives its status, bound and counts."""
 
-import math
 import re
-from decimal import Decimal
 
+from bench.solvers.logs import NUMBER, field, last_words, round_down
 from bench.solvers.protocol import Solution, Status
 
 # The first phrase found decides.
@@ -20,14 +19,17 @@ STATUSES = {
     "Problem is unbounded": Status.UNBOUNDED,
     "Pre-processing says infeasible": Status.INFEASIBLE,
     "infeasibility proved": Status.INFEASIBLE,
-    # A model without integers has no line of results.
+    "Result - ": Status.ERROR,
+    # A model without integers has no line of results. The first three are from CBC 2.10.
+    "Optimal objective": Status.OPTIMAL,
+    "PrimalInfeasible objective": Status.INFEASIBLE,
+    "DualInfeasible objective": Status.UNBOUNDED,
     "✔ Optimal — Obj": Status.OPTIMAL,
     "✔ Infeasible — Obj": Status.INFEASIBLE,
     "✔ Unbounded — Obj": Status.UNBOUNDED,
 }
 BOUND_DIGITS = 6
-_NUMBER = r"-?\d+\.?\d*(?:e[-+]?\d+)?"
-_PROGRESS = re.compile(rf"^[ ★]+\d+ +\d+ +\d+ .* ({_NUMBER}) +\S+ +(\d+\.\d+) *$", re.MULTILINE)
+_PROGRESS = re.compile(rf"^[ ★]+\d+ +\d+ +\d+ .* ({NUMBER}) +\S+ +(\d+\.\d+) *$", re.MULTILINE)
 
 
 def read_log(log: str, out_of_time: bool) -> Solution:
@@ -38,32 +40,22 @@ def read_log(log: str, out_of_time: bool) -> Solution:
         return Solution(Status.TIME_LIMIT)
     if out_of_time and status is Status.OPTIMAL:  # So it may also have dropped unsolved nodes.
         status = Status.TIME_LIMIT
-    bound = _field(log, "Lower bound")
-    objective = _field(log, "Objective value")
+    bound = field(log, "Lower bound")
+    objective = field(log, "Objective value")
     return Solution(
         status,
-        round_down(bound) if bound else -math.inf,
+        round_down(bound, BOUND_DIGITS),
         objective=float(objective) if objective else None,
-        nodes=int(_field(log, "Enumerated nodes") or 0),
-        lp_iterations=int(_field(log, "Total iterations") or 0),
-        message=" ".join(log.split()[-40:]) if status is Status.ERROR else "",
+        nodes=int(field(log, "Enumerated nodes") or 0),
+        lp_iterations=int(field(log, "Total iterations") or 0),
+        message=last_words(log) if status is Status.ERROR else "",
     )
 
 
 def read_progress(log: str) -> list[tuple[float, float]]:
     """(seconds, bound) for each line of the table of the search."""
     table = log.partition("Branch and bound")[2].partition("Cut generators")[0]
-    return [(float(seconds), round_down(bound)) for bound, seconds in _PROGRESS.findall(table)]
-
-
-def _field(log: str, label: str) -> str | None:
-    found = re.search(rf"^{label}: +({_NUMBER})", log, re.MULTILINE)
-    return found[1] if found else None
-
-
-def round_down(printed: str) -> float:
-    """A number no larger than any that CBC prints like this, to six significant digits."""
-    value = Decimal(printed)
-    if abs(value) >= 1e20:
-        return -math.inf
-    return float(value - Decimal(1).scaleb(value.adjusted() + 1 - BOUND_DIGITS)) if value else 0.0
+    return [
+        (float(seconds), round_down(bound, BOUND_DIGITS))
+        for bound, seconds in _PROGRESS.findall(table)
+    ]

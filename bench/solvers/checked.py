@@ -2,10 +2,13 @@
 
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from bench.solvers import BUILT_IN, get_program
 from bench.solvers.conformance.models import small_model
+from bench.solvers.logs import open_log
 from bench.solvers.protocol import Request, Solution, Solver, Status
 from bench.solvers.settings import ABSOLUTE_GAP, Settings
 from encoders.milp import Milp
@@ -23,8 +26,9 @@ _EXHAUSTED = (Status.INFEASIBLE, Status.CUTOFF)
 class CheckedSolver:
     """Wraps an adapter, which then need only load the model and translate what the solver says."""
 
-    def __init__(self, adapter: Solver, plugin_module: str | None = None) -> None:
-        self.adapter, self._plugin_module = adapter, plugin_module
+    def __init__(self, adapter: Solver, name: str = "", module: str = "") -> None:
+        self.adapter, self.name = adapter, name
+        self._plugin_module = "" if name in BUILT_IN else module
         self._fingerprint = ""
         self._trusted: list[Settings] = [{}]
 
@@ -33,14 +37,29 @@ class CheckedSolver:
 
     def fingerprint(self) -> str:
         """A digest of the solver's binaries and of a plug-in's code."""
-        from bench.solvers.fingerprint import code_files, digest
+        from networks.fingerprint import code_files, digest
 
         if not self._fingerprint:
             code = code_files(self._plugin_module) if self._plugin_module else ()
             self._fingerprint = digest([*getattr(self.adapter, "binaries", tuple)(), *code])
         return self._fingerprint
 
+    def write_reproduction(self, milp: Milp, request: Request, folder: Path) -> list[str]:
+        """Write the model, the settings and `run.sh`. Returns the command to run in `folder`."""
+        program = get_program(self.name, getattr(self.adapter, "path", None))
+        return program.write_reproduction(milp, _normalised(request), folder)
+
     def solve(self, milp: Milp, request: Request) -> Solution:
+        if request.log is None:
+            return self._solve(milp, request)
+        asked = ", ".join(f"{k} {v}" for k, v in vars(request).items() if k != "log")
+        _note(request.log, f"{self.name} on model {milp.hash}: {asked}")
+        answer = self._solve(milp, request)
+        shown = ("status", "bound", "objective", "nodes", "lp_iterations", "message")
+        _note(request.log, ", ".join(f"{name} {getattr(answer, name)}" for name in shown))
+        return answer
+
+    def _solve(self, milp: Milp, request: Request) -> Solution:
         if request.seconds <= 0:
             return Solution(Status.TIME_LIMIT)
         if milp.columns == 0:
@@ -60,6 +79,11 @@ class CheckedSolver:
         if answer.status in _EXHAUSTED or 1e9 + 1.5e6 < answer.bound < math.inf:
             raise InputError(f"the parameters {dict(parameters)} make the solver's proofs false")
         self._trusted.append(dict(parameters))
+
+
+def _note(path: Path, text: str) -> None:
+    with open_log(path) as log:
+        print(f"=== relubench: {text}", file=log)
 
 
 def _normalised(request: Request) -> Request:

@@ -5,9 +5,10 @@ from abc import ABC, abstractmethod
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
+from typing import IO, ClassVar
 
 from bench.solvers.clock import Clock
+from bench.solvers.logs import open_log
 from bench.solvers.protocol import Request, Solution, Status
 from bench.solvers.settings import Dialect, Value, with_cutoff_row
 from encoders.files import write_milp
@@ -32,6 +33,9 @@ class Session(ABC):
     def optimise(self) -> None: ...
 
     @abstractmethod
+    def log_to(self, log: IO[str]) -> None: ...
+
+    @abstractmethod
     def stop(self) -> None: ...
 
     @abstractmethod
@@ -49,7 +53,12 @@ def solve_with(kind: type[Session], milp: Milp, request: Request) -> Solution:
     clock = Clock(request.seconds)
     target = None if request.target is None or not milp.binaries else request.target - milp.offset
     try:
-        with closing(_open(kind, with_cutoff_row(milp, request.cutoff), target)) as session:
+        with (
+            open_log(request.log) as log,
+            closing(_open(kind, with_cutoff_row(milp, request.cutoff), target)) as session,
+        ):
+            if log:
+                session.log_to(log)
             _configure(session, request, target)
             clock.loaded()
             session.set(kind.dialect.seconds, clock.remaining)

@@ -2,15 +2,16 @@
 
 import functools
 import math
+from typing import IO
 
 import cplex
 import numpy as np
 from cplex.exceptions import error_codes
 
 from bench.solvers.commercial import Session, solve_with
-from bench.solvers.fingerprint import code_files
 from bench.solvers.protocol import Solution, Status
 from bench.solvers.settings import Dialect, Settings, Value
+from networks.fingerprint import code_files
 
 PROFILES: dict[str, Settings] = {
     "default": {},
@@ -65,6 +66,10 @@ class CplexSession(Session):
 
     def set(self, name: str, value: Value) -> None:
         functools.reduce(getattr, name.split("."), self.model.parameters).set(value)
+
+    def log_to(self, log: IO[str]) -> None:
+        self.model.set_results_stream(log)
+        self.model.set_log_stream(log)
 
     def optimise(self) -> None:
         self.model.solve()

@@ -2,15 +2,16 @@
 
 import functools
 import math
+from typing import IO
 
 import gurobipy
 import numpy as np
 from gurobipy import GRB
 
 from bench.solvers.commercial import Session, solve_with
-from bench.solvers.fingerprint import code_files
 from bench.solvers.protocol import Solution, Status
 from bench.solvers.settings import Dialect, Settings, Value
+from networks.fingerprint import code_files
 
 PROFILES: dict[str, Settings] = {"default": {}, "tuned": {"Heuristics": 0.0, "Cuts": 0}}
 STATUSES = {
@@ -52,6 +53,11 @@ class GurobiSession(Session):
         self.model.setParam(name, value)
         if self.model.getParamInfo(name)[2] != value:
             raise ValueError(value)
+
+    def log_to(self, log: IO[str]) -> None:
+        self.model.setParam("LogToConsole", 0)
+        self.model.setParam("LogFile", log.name)
+        self.model.setParam("OutputFlag", 1)
 
     def optimise(self) -> None:
         self.model.optimize()

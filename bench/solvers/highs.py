@@ -9,9 +9,10 @@ import numpy as np
 from highspy import HighsModelStatus
 
 from bench.solvers.clock import Clock
+from bench.solvers.logs import open_log
 from bench.solvers.protocol import Request, Solution, Status
 from bench.solvers.settings import Dialect, Settings, Value, with_cutoff_row
-from encoders.highs_model import load_highs, run_highs
+from encoders.highs_model import follow_log, load_highs, run_highs
 from encoders.milp import Milp
 
 PROFILES: dict[str, Settings] = {
@@ -35,7 +36,8 @@ DIALECT = Dialect(
         "primal_feasibility_tolerance": 1e-7,
         "dual_feasibility_tolerance": 1e-7,
     },
-    reserved="*tolerance objective_bound solve_relaxation infinite_* user_*_scale *_file",
+    reserved="*tolerance objective_bound solve_relaxation infinite_* user_*_scale *_file "
+    "write_solution_style",
     no_presolve={"presolve": "off"},
     no_cuts={},  # It has no such setting.
     seconds="time_limit",
@@ -70,7 +72,10 @@ def solve(milp: Milp, request: Request) -> Solution:
         if highs.setOptionValue(name, str(value)) == highspy.HighsStatus.kError:
             raise DIALECT.bad_parameter(name, value)
     clock.loaded()
-    _run(highs, milp, clock)
+    with open_log(request.log) as log:
+        if log:
+            follow_log(highs, log.write)
+        _run(highs, milp, clock)
     return clock.stamp(_read(highs, milp))
 
 

@@ -2,14 +2,15 @@
 
 import functools
 import math
+from typing import IO
 
 import mosek
 import numpy as np
 
 from bench.solvers.commercial import Session, solve_with
-from bench.solvers.fingerprint import code_files
 from bench.solvers.protocol import Solution, Status
 from bench.solvers.settings import Dialect, Settings, Value
+from networks.fingerprint import code_files
 
 PROFILES: dict[str, Settings] = {"default": {}, "tuned": {"MSK_IPAR_MIO_HEURISTIC_LEVEL": 0}}
 STOPS = {
@@ -56,6 +57,9 @@ class MosekSession(Session):
 
     def set(self, name: str, value: Value) -> None:
         self.task.putparam(name, str(value))
+
+    def log_to(self, log: IO[str]) -> None:
+        self.task.set_Stream(mosek.streamtype.log, log.write)
 
     def optimise(self) -> None:
         self.termination = self.task.optimize()

@@ -33,7 +33,7 @@ DIALECT = Dialect(
     },
     reserved="limits/dual numerics/infinity numerics/hugeval numerics/barrierconvtol lp/check* "
     "*/checkrelmaxabs constraints/countsols/* *benders* reoptimization/* exact/*",
-    no_presolve={"presolving": "off"},
+    no_presolve={"presolving": "off", "presolving/maxrounds": 0},
     no_cuts={"separating": "off", "separating/maxrounds": 0, "separating/maxroundsroot": 0},
     seconds="limits/time",
     nodes="limits/totalnodes",
@@ -73,13 +73,18 @@ def solve(milp: Milp, request: Request) -> Solution:
     clock = Clock(request.seconds)
     model = Model()
     model.hideOutput()
+    if request.log:
+        model.setLogfile(str(request.log))
     try:
         _configure(model, request)
         columns = _load(model, milp, clock)
         clock.loaded()
         if not clock.remaining:
             return Solution(Status.TIME_LIMIT, load_seconds=clock.load_seconds)
-        return _optimise(model, columns, request, clock)
+        answer = _optimise(model, columns, request, clock)
+        if request.log and answer.status is not Status.ERROR:
+            model.printStatistics()
+        return answer
     finally:
         model.free()  # The event handler and the model refer to each other.
 

@@ -183,12 +183,12 @@ def takes_every_kind_of_bound(solver: Solver) -> None:
 
 
 @check
-def keeps_every_digit(solver: Solver) -> None:
+def keeps_every_digit(solver: Solver, digits: int = 12) -> None:
     side = math.pi / 10
     milp = small_model([[1 / 3, 1]], (side, side), [0, 1], integral=[False, True])
     answer = solver.solve(milp, PATIENT)
-    exact = answer.incumbent is not None and abs(answer.incumbent[0] - 3 * side) < 1e-14
-    require(exact, "a solution right to 14 digits", answer)
+    exact = answer.incumbent is not None and abs(answer.incumbent[0] - 3 * side) < 10.0**-digits
+    require(exact, f"a solution right to {digits} digits", answer)
 
 
 @check

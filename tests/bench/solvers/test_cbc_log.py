@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 
 from bench.solvers import get_solver
-from bench.solvers.cbc_log import read_log, read_progress, round_down
+from bench.solvers.cbc_log import read_log, read_progress
 from bench.solvers.conformance.models import set_cover
+from bench.solvers.logs import round_down
 from bench.solvers.protocol import Request, Status
 
 
 def test_printed_bounds_are_rounded_down():
     random = np.random.default_rng(0)
     for value in random.normal(size=500) * 10.0 ** random.integers(-9, 9, 500):
-        assert value - 2e-5 * abs(value) <= round_down(f"{value:g}") <= value
-    assert round_down("1e+50") == -math.inf
+        assert value - 2e-5 * abs(value) <= round_down(f"{value:g}", 6) <= value
+    assert round_down("1e+50", 6) == -math.inf
 
 
 @pytest.mark.parametrize("log", ["Pre-processing says infeasible", "Problem is infeasible - 1 s"])
@@ -31,6 +32,11 @@ def test_an_unknown_ending_is_an_error():
     answer = read_log("Lower bound: 3\nSegmentation fault", out_of_time=False)
     assert answer.status is Status.ERROR
     assert "Segmentation fault" in answer.message
+
+
+def test_an_optimal_root_does_not_make_an_abandoned_search_optimal():
+    log = "✔ Optimal — Obj: 3\nResult - Stopped on difficulties\nObjective value: 4\n"
+    assert read_log(log, out_of_time=False).status is Status.ERROR
 
 
 def test_progress_gives_seconds_and_bounds():

@@ -16,6 +16,11 @@ def test_adapter_conforms(name, check):
     CHECKS[check](available(name))
 
 
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_our_adapters_keep_more_digits_than_a_text_file(name):
+    CHECKS["keeps_every_digit"](available(name), digits=14)
+
+
 @pytest.mark.parametrize(
     ("check", "ignored"),
     [

@@ -23,9 +23,9 @@ def test_follows_a_plugins_code_and_nothing_else(tmp_path, monkeypatch, changed)
         (tmp_path / name).write_text(text)
     monkeypatch.syspath_prepend(tmp_path)
     adapter = SimpleNamespace(binaries=lambda: [tmp_path / "program"])
-    before = CheckedSolver(adapter, "my_plugin.adapter").fingerprint()
+    before = CheckedSolver(adapter, "mine", "my_plugin.adapter").fingerprint()
     (tmp_path / changed).write_text(FILES[changed] + "x = 1\n")
-    after = CheckedSolver(adapter, "my_plugin.adapter").fingerprint()
+    after = CheckedSolver(adapter, "mine", "my_plugin.adapter").fingerprint()
     assert (before == after) == changed.endswith(".log")
 
 

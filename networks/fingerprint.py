@@ -1,4 +1,4 @@
-"""A digest of a solver's build, which tells apart two that report one version."""
+"""A digest of a program or a plug-in, which tells apart two that report one version."""
 
 import ast
 import hashlib
