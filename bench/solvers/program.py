@@ -21,7 +21,7 @@ from encoders.files import mps_lines, write_milp
 from encoders.milp import Milp
 from networks.arrays import Array
 from networks.errors import InputError
-from networks.files import write_bytes
+from networks.files import blaming, write_bytes
 
 MODEL, SOLUTION, SCRIPT = "model.mps", "solution.sol", "run.sh"
 
@@ -106,6 +106,8 @@ class Program(ABC):
             f'[ "$SOLVER" ] || SOLVER={shlex.quote(self.path)}\ncd "$(dirname "$0")" || exit\n'
             f'exec "$SOLVER" {shlex.join(call.arguments)}\n'
         )
+        with blaming(folder):
+            folder.mkdir(parents=True, exist_ok=True)
         write_milp(self.model(milp, request), folder / MODEL)
         for name, text in {**call.files, SCRIPT: script}.items():
             write_bytes(folder / name, text.encode())
