@@ -2,6 +2,7 @@
 
 import math
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -31,10 +32,10 @@ def command(
 
     if not 0 < budget < math.inf:
         raise click.BadParameter("it must be above zero, and finite", param_hint="--budget")
-    try:
-        from bench.tuning.tune import tune
-    except ModuleNotFoundError as error:
-        raise InputError(f"tune needs {error.name}: pip install 'relubench[tune]'") from None
+    if not (find_spec("optuna") and find_spec("tomli_w")):
+        raise InputError("tune needs Optuna and tomli-w: pip install 'relubench[tune]'")
+    from bench.tuning.tune import tune
+
     suite = load_suite(source, Overrides(solvers=[solver]))
     findings, defaults_are_right = tune(suite, budget, out, jobs, seed)
     click.echo("\n".join([*findings, f"Suite: {out}"]))

@@ -9,8 +9,8 @@ from os.path import isfile
 from pathlib import Path
 
 from bench.configuration import Entrant
-from bench.solvers.fingerprint import digest
 from networks.errors import InputError
+from networks.fingerprint import digest
 
 
 def program_digest(name: str, entrant: Entrant, must_exist: bool) -> str:

@@ -67,11 +67,14 @@ class CheckedSolver:
         else:
             answer = self.adapter.solve(milp, _normalised(request))
         if answer.status in (*_EXHAUSTED, Status.OPTIMAL):
-            self._try_parameters(request.parameters)
+            self.try_parameters(request.parameters)
         return _check_gap(milp, _settle(_check_incumbent(milp, answer), request))
 
-    def _try_parameters(self, parameters: Settings) -> None:
-        """A cutoff, sense or scale among them shows on a model whose minimum is large and known."""
+    def try_parameters(self, parameters: Settings) -> None:
+        """Refuse bad ones. It is done once, so a caller can keep it out of a timed solve.
+
+        A cutoff, sense or scale among them shows on a model whose minimum is large and known.
+        """
         if parameters in self._trusted:
             return
         control = small_model([[1, 1]], (1, 2), [1e6, 2e6], offset=1e9)

@@ -68,8 +68,10 @@ def solve(milp: Milp, request: Request) -> Solution:
     # The option objective_bound is ignored by some releases, and gives false optima in others.
     highs = load_highs(with_cutoff_row(milp, request.cutoff))
     for name, value in settings(milp, request).items():
-        # As text, since HiGHS then converts to the option's own type.
-        if highs.setOptionValue(name, str(value)) == highspy.HighsStatus.kError:
+        # As text, since HiGHS then converts to the option's own type. Older releases lack some
+        # of a profile's options.
+        failed = highs.setOptionValue(name, str(value)) == highspy.HighsStatus.kError
+        if failed and name not in PROFILES[request.profile].keys() - request.parameters.keys():
             raise DIALECT.bad_parameter(name, value)
     clock.loaded()
     with open_log(request.log) as log:

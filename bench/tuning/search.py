@@ -52,9 +52,14 @@ class Gain:
 
 
 def split(names: Iterable[str], seed: int = 0) -> tuple[list[str], list[str]]:
-    """Those to tune on and those to hold out, each in a random order."""
-    ranked = sorted(names, key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())
-    return ranked[::2], ranked[1::2]
+    """Those to tune on and those to hold out, each in a random order.
+
+    A name keeps its side in any suite, unless that would leave one side short.
+    """
+    ranked = sorted((hashlib.sha256(f"{seed} {name}".encode()).digest(), name) for name in names)
+    least = max(LEAST_INSTANCES, len(ranked) // 4)
+    cut = min(max(sum(digest[0] < 128 for digest, _ in ranked), least), len(ranked) - least)
+    return [name for _, name in ranked[:cut]], [name for _, name in ranked[cut:]]
 
 
 @dataclass
@@ -76,7 +81,7 @@ class Search:
     def run(self, space: Space, guesses: Sequence[Settings] = ()) -> Gain | None:
         """Leaves the winner in `best`. There is no gain to report if that is the defaults."""
         training, held_out = split(self.limits, self.seed)
-        if len(held_out) < LEAST_INSTANCES:
+        if len(self.limits) < 2 * LEAST_INSTANCES:
             raise InputError(f"tuning needs at least {2 * LEAST_INSTANCES} instances")
         for batch in self._batches(training, DEFAULTS_END):
             self.times |= self._checked({}, {name: self.limits[name] for name in batch})

@@ -73,7 +73,9 @@ class Stopwatch:
         load = max(1.0, sum(record.seconds for record in self.recent) / cpu) if cpu else 1.0
         suite = replace(
             self.suite,
-            configurations=[replace(b, parameters={**b.parameters, **settings}) for b in self.bases],
+            configurations=[
+                replace(b, parameters={**b.parameters, **settings}) for b in self.bases
+            ],
             instances=[replace(self._instance(n), timeout=load * s) for n, s in limits.items()],
             ladders=[],
             root_bound=False,

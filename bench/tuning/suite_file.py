@@ -27,7 +27,9 @@ def tuned_suite(
     dropped = ("name", "configuration", "entrant", "reference", *AXIS_KEYS)
     kept = {key: value for key, value in table.items() if key not in dropped}
     kept = _moved(kept, suite.source.resolve().parent, out.resolve().parent)
-    blocks = [_block(base, settings) for base in bases for settings in ([{}, best] if best else [{}])]
+    blocks = [
+        _block(base, settings) for base in bases for settings in ([{}, best] if best else [{}])
+    ]
     lines = [line for note in notes for line in textwrap.wrap(note, 98, break_on_hyphens=False)]
     heading = "".join(f"# {''.join(filter(str.isprintable, line))}\n" for line in lines)
     return f"{heading}\n{tomli_w.dumps({'configuration': blocks, **kept})}"

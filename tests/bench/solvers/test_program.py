@@ -126,3 +126,18 @@ def test_a_log_keeps_every_solve_and_changes_no_search(name, tmp_path, capfd):
         assert ending.startswith("status node_limit")
         assert ending.count("\n") == 1
     assert capfd.readouterr() == ("", "")
+
+
+def test_an_older_highs_runs_a_profile_without_the_options_that_it_lacks(tmp_path, monkeypatch):
+    monkeypatch.setitem(get_solver("highs").adapter.PROFILES, "tuned", {"newer": 1})
+    older = script(
+        tmp_path / "highs",
+        """echo HiGHS version 1.0
+        grep -qs newer settings.opt && echo 'ERROR: Cannot read value "1" for option "newer"' && exit
+        printf 'Model status\\nInfeasible\\n' > solution.sol""",
+    )
+    milp = small_model([[2, 2]], (1, 1), 1)
+    for solver in (get_solver("highs"), get_solver("highs", older)):
+        assert solver.solve(milp, Request(profile="tuned")).status is Status.INFEASIBLE
+        with pytest.raises(InputError, match="newer"):
+            solver.solve(milp, Request(profile="tuned", parameters={"newer": 1}))
