@@ -13,7 +13,7 @@ from prover.options import ONE_THREAD
 
 COMMANDS = (
     "verify", "export", "run", "plot", "report", "check", "baseline", "compare",
-    "robustness", "harden", "generate", "solvers", "supports",
+    "robustness", "harden", "generate", "solvers", "tune", "supports",
 )  # fmt: skip
 
 

@@ -1,6 +1,7 @@
 """The one conversion between `Milp` and HiGHS, and the one way to run it."""
 
 from collections.abc import Callable
+from typing import Any, cast
 
 import highspy
 import numpy as np
@@ -23,7 +24,7 @@ def quiet_highs() -> highspy.Highs:
 def follow_log(highs: highspy.Highs, write: Callable[[str], object]) -> None:
     highs.setOptionValue("log_to_console", False)
     highs.setOptionValue("output_flag", True)
-    highs.cbLogging.subscribe(lambda event: write(event.message))
+    highs.cbLogging.subscribe(cast(Any, lambda event: write(event.message)))
 
 
 def load_highs(milp: Milp, relax: bool = False) -> highspy.Highs:

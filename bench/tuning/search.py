@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from random import Random
 
 import numpy as np
 import optuna
@@ -20,7 +21,8 @@ DEFAULTS_END, SEARCH_END = 0.15, 0.7
 LEAST_INSTANCES = 3  # On each side.
 CAP = 3.0  # Times the best setting's time on an instance.
 HOPELESS = 0.4  # A lag in log time, summed over n instances and divided by sqrt(n).
-MOST_REPEATS = 200  # Proposals in a row that were tried before.
+NEIGHBOURS = 0.8  # The share of proposals that change one parameter of the best setting.
+MOST_REPEATS = 100  # Proposals in a row that were tried before.
 WORST = 100.0  # A score that no real time reaches.
 
 
@@ -93,14 +95,22 @@ class Search:
         sampler = optuna.samplers.TPESampler(seed=self.seed, n_startup_trials=2)
         study, repeats = optuna.create_study(sampler=sampler), 0
         options = {name: [None, *values] for name, values in space.items()}
-        choices = {k: optuna.distributions.CategoricalDistribution(v) for k, v in options.items()}
-        for guess in ({}, *guesses):
-            study.enqueue_trial({k: guess[k] if guess.get(k) in space[k] else None for k in space})
+        random = Random(self.seed)
+        waiting: list[Mapping] = [{}, *guesses]
         self.scores[frozenset()] = self._score(self.times)
         self.say(f"defaults: {self._seconds(self.times):.3g} s on {len(self.times)} instances")
         while not self._is_past(SEARCH_END) and repeats < MOST_REPEATS:
-            trial = study.ask(choices)
-            settings = {name: value for name, value in trial.params.items() if value is not None}
+            if not waiting and random.random() < NEIGHBOURS:
+                changed = random.choice(list(space))
+                waiting.append({**self.best, changed: random.choice(options[changed])})
+            if waiting:
+                guess = waiting.pop(0)
+                study.enqueue_trial(
+                    {k: guess[k] if guess.get(k) in space[k] else None for k in space}
+                )
+            trial = study.ask()
+            chosen = {name: trial.suggest_categorical(name, options[name]) for name in space}
+            settings = {name: value for name, value in chosen.items() if value is not None}
             key = frozenset(settings.items())
             repeats = repeats + 1 if key in self.scores else 0
             if not repeats:
@@ -110,8 +120,7 @@ class Search:
     def _race(self, settings: Settings) -> float:
         """The setting's score, estimated from the instances that it ran if it is stopped early."""
         times: dict[str, Time] = {}
-        names = list(self.times)
-        np.random.default_rng([self.seed, len(self.scores)]).shuffle(names)
+        names = Random(self.seed + len(self.scores)).sample(list(self.times), len(self.times))
         caps = {n: min(self.limits[n], CAP * (self.times[n].seconds + self.shift)) for n in names}
         for start in range(0, len(names), self.jobs):
             times |= self._checked(settings, {n: caps[n] for n in names[start : start + self.jobs]})
@@ -131,7 +140,7 @@ class Search:
         return self._score(times)
 
     def _test(self, held_out: list[str]) -> Gain | None:
-        pairs = {}
+        pairs: dict[str, tuple[float, float]] = {}
         for batch in self._batches(held_out, 1.0):
             limits = {name: self.limits[name] for name in batch}
             default, tuned = (self._checked(settings, limits) for settings in ({}, self.best))

@@ -20,8 +20,8 @@ SPACES: dict[str, Space] = {
         "presolving/maxrestarts": (0,),
         "propagating/maxrounds": (0, 1),
         "branching/relpscost/maxreliable": (1.0, 2.0),
-        "lp/pricing": ("d", "q"),
-        "lp/scaling": (0,),
+        "branching/relpscost/sbiterquot": (0.1,),
+        "branching/relpscost/maxlookahead": (4,),
     },
     "highs": {
         "mip_heuristic_effort": (0.0,),

@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 from click.testing import CliRunner
 
@@ -7,6 +5,7 @@ from bench.commands.solvers import command
 from bench.solvers import get_solver
 from bench.solvers.conformance import checks
 from networks.errors import InputError
+from tests.bench.solvers.plugins import installed
 
 PLUGIN = """
 from dataclasses import replace
@@ -22,16 +21,8 @@ def solve(milp, request):
 
 @pytest.fixture
 def plugin(tmp_path, monkeypatch):
-    (tmp_path / "careless_adapter.py").write_text(PLUGIN)
-    details = tmp_path / "careless-1.dist-info"
-    details.mkdir()
-    (details / "METADATA").write_text("Name: careless\nVersion: 1\n")
-    points = "[relubench.solvers]\ncareless = careless_adapter\nabsent = absent_adapter\n"
-    (details / "entry_points.txt").write_text(points)
-    monkeypatch.syspath_prepend(tmp_path)
-    yield
-    get_solver.cache_clear()
-    sys.modules.pop("careless_adapter", None)
+    with installed(tmp_path, monkeypatch, careless=PLUGIN, absent=None):
+        yield
 
 
 def test_lists_versions_and_reasons(plugin):

@@ -133,7 +133,7 @@ def test_an_older_highs_runs_a_profile_without_the_options_that_it_lacks(tmp_pat
     older = script(
         tmp_path / "highs",
         """echo HiGHS version 1.0
-        grep -qs newer settings.opt && echo 'ERROR: Cannot read value "1" for option "newer"' && exit
+        grep -qs newer settings.opt && echo 'ERROR: Cannot read option "newer"' && exit
         printf 'Model status\\nInfeasible\\n' > solution.sol""",
     )
     milp = small_model([[2, 2]], (1, 1), 1)

@@ -10,6 +10,7 @@ from bench.tuning.spaces import SPACES, usable_space
 from encoders.files import write_milp
 from networks.errors import InputError
 from tests.bench.solvers.available import available
+from tests.bench.solvers.plugins import installed
 
 PLUGIN = """
 import time
@@ -48,15 +49,8 @@ def tune(suite, solver, out):
 
 
 def test_writes_a_suite_with_the_winner_and_reports_a_wrong_setting(suite, tmp_path, monkeypatch):
-    (tmp_path / "lazy_adapter.py").write_text(PLUGIN)
-    (tmp_path / "lazy-1.dist-info").mkdir()
-    (tmp_path / "lazy-1.dist-info/METADATA").write_text("Name: lazy\nVersion: 1\n")
-    (tmp_path / "lazy-1.dist-info/entry_points.txt").write_text(
-        "[relubench.solvers]\nlazy = lazy_adapter\n"
-    )
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
-    result = tune(suite, "lazy", tmp_path / "elsewhere/tuned.toml")
+    with installed(tmp_path, monkeypatch, lazy=PLUGIN):
+        result = tune(suite, "lazy", tmp_path / "elsewhere/tuned.toml")
     assert result.exit_code == 0
     assert "Thrown out: {'lie': True}: wrong verdict" in result.output
     assert "on 3 held-out instances" in result.output
