@@ -21,11 +21,14 @@ def default_profile(strategy: str) -> str:
 class Options:
     """`minimise` asks for the least z, not only for its sign.
 
+    `bounds` and `rows` replace a half of `formulation`, which then holds the pair's label.
     Without a `profile`, `auto` takes the tuned one and `milp` the solver's defaults.
     """
 
     strategy: str = "auto"
     formulation: str = DEFAULT_FORMULATION
+    bounds: str | None = field(default=None, metadata={"folded": True})
+    rows: str | None = field(default=None, metadata={"folded": True})
     arithmetic: str = "model"
     seed: int = 0
     permutation: int = 0
@@ -34,7 +37,9 @@ class Options:
     minimise: bool = False
 
     def __post_init__(self) -> None:
-        Formulation.named(self.formulation)
+        label = Formulation.named(self.formulation, self.bounds, self.rows).label
+        # One spelling for each pair, so that equal options compare equal.
+        vars(self).update(formulation=label, bounds=None, rows=None)
         for name, value, known in (
             ("strategy", self.strategy, STRATEGIES),
             ("arithmetic", self.arithmetic, ARITHMETICS),

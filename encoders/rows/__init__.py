@@ -3,9 +3,16 @@
 A kind offers `Rows`, a subclass of `encoders.rows.interface.Kind`.
 """
 
-ROWS = {
-    "textbook": "encoders.rows.textbook",
-    "scaled": "encoders.rows.scaled",
-    "partition": "encoders.rows.partition",
-    "ideal": "encoders.rows.ideal",
-}
+from networks.registry import Registry
+
+ROWS = Registry(
+    "kind of rows",
+    "relubench.rows",
+    {
+        "textbook": "encoders.rows.textbook",
+        "big-m": "encoders.rows.big_m",
+        "scaled": "encoders.rows.scaled",
+        "partition": "encoders.rows.partition",
+        "ideal": "encoders.rows.ideal",
+    },
+)

@@ -17,6 +17,8 @@ LEAST_VIOLATION = 1e-3  # As a share of the ReLU's range.
 
 
 class Rows(scaled.Rows):
+    bounds_terms = True
+
     def strengthen(self, z: Expression, deadline: Deadline) -> None:
         """Add the cuts that hold up the relaxation's minimum after some rounds of separation."""
         builder, layers = self.builder, self.switched

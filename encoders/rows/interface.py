@@ -35,6 +35,7 @@ class Kind(ABC):
 
     literal = False  # Whether it is also handed the neurons and atoms that bounds have decided.
     rescaled = True  # Whether columns lie in [0, 1]. If not, the margin allows for the size of M.
+    bounds_terms = False  # Whether it works out bounds of its own, on each neuron's terms.
     big_m = 0.0  # The largest M in its rows, if that is more than any ReLU's bounds.
 
     def __init__(self, network: Network, bounds: Bounds) -> None:

@@ -9,6 +9,8 @@ from networks.deadline import Deadline
 
 
 class Rows(scaled.Rows):
+    bounds_terms = True
+
     def strengthen(self, z: Expression, deadline: Deadline) -> None:
         for relus in self.switched:
             _add_partitions(self.builder, relus)

@@ -1,18 +1,20 @@
 """The big-M model as textbooks give it: one M, a binary for every choice, no rescaling."""
 
+from dataclasses import replace
 from typing import assert_never
 
 import numpy as np
 
 from encoders.bounds import Bounds
 from encoders.expression import Expression
-from encoders.rows.interface import Kind, Neurons, group_maxima
+from encoders.rows import big_m
+from encoders.rows.interface import Neurons
 from networks.arrays import Array
 from networks.network import Affine, Max, Network, Relu
 
 
-class Rows(Kind):
-    literal, rescaled = True, False
+class Rows(big_m.Rows):
+    literal = True
 
     def __init__(self, network: Network, bounds: Bounds) -> None:
         """M covers |a| at every ReLU, and the gap between any two candidates of a maximum."""
@@ -30,19 +32,9 @@ class Rows(Kind):
         self.big_m = float(np.ceil(largest))
 
     def relu(self, a: Neurons, rewarded: Array) -> Expression:
-        builder, m = self.builder, np.full(len(a.known), self.big_m)
-        b = builder.add_columns(a.known.clip(0), 0, m)
-        d = builder.add_columns(a.known > 0, integral=True)
-        builder.add_rows(b - a.value, lower=0)
-        builder.add_rows(b - a.value + d.scaled(m), upper=m)
-        builder.add_rows(b - d.scaled(m), upper=0)
-        return b
+        m = np.full(len(a.known), self.big_m)
+        return super().relu(replace(a, lower=-m, upper=m), rewarded)
 
-    def maximum(self, a: Neurons, group: Array, rewarded: Array) -> Expression:
-        builder, m = self.builder, np.full(len(group), self.big_m)
-        b = builder.add_columns(group_maxima(a.known, group), -self.big_m, self.big_m)
-        d = self.choose_one(group, a.known)
-        gap = b.take(group) - a.value
-        builder.add_rows(gap, lower=0)
-        builder.add_rows(gap + d.scaled(m), upper=m)
-        return b
+    def limits(self, a: Neurons, group: Array) -> tuple[Array, Array, Array]:
+        m = np.full(group[-1] + 1, self.big_m)
+        return -m, m, m[group]
