@@ -12,7 +12,7 @@ from networks.errors import InputError
 from prover.options import ONE_THREAD
 
 COMMANDS = (
-    "verify", "export", "run", "plot", "report", "check", "baseline", "compare",
+    "verify", "export", "run", "plot", "report", "reproduce", "check", "baseline", "compare",
     "robustness", "harden", "generate", "solvers", "tune", "supports",
 )  # fmt: skip
 

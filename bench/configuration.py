@@ -4,9 +4,11 @@ A field of `Configuration`, its own or the prover's, is an axis: suite keys, opt
 keys, record fields and labels are all derived from `AXES`.
 """
 
+import hashlib
+import os
 from collections import namedtuple
-from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, field, fields
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
@@ -27,7 +29,7 @@ EXTERNAL = "external"
 MAX_WHOLE = 2**31 - 1
 REPEATS = ("seed", "permutation")
 # These apply to a MILP from a file too, and jobs that differ only in them share an encoding.
-SOLVER_AXES = ("solver", "profile", "parameters", *REPEATS)
+SOLVER_AXES = ("solver", "executable", "profile", "parameters", *REPEATS)
 # In place of the default, for a record that is older than the axis or to which it does not apply.
 MOOT = {"formulation": None, "strategy": "milp", "profile": "default", "arithmetic": "real"}
 _NO_AXIS = {"axis": False}
@@ -44,16 +46,27 @@ class Entrant:
 
 @dataclass(frozen=True, kw_only=True)
 class Configuration(Options):
-    """`only` keeps it to `networks` or to `models`, the MILPs in files.
+    """`executable` is a build of the solver, at a path relative to `folder`.
 
-    A suite has its own time limits, and gives each job one core.
+    `only` keeps it to `networks` or to `models`, the MILPs in files, and `match` to instances whose
+    name contains that. Its label is its `name`, then its words for the `varied` axes. Each solve
+    is announced to `on_solve`, and appends to `log`. A suite has its own time limits, and gives
+    each job one core.
     """
 
     solver: str = DEFAULT_SOLVER
+    executable: str | None = None
     timeout: float = field(default=300.0, metadata=_NO_AXIS)
     jobs: int = field(default=1, metadata=_NO_AXIS)
     entrant: Entrant | None = field(default=None, metadata=_NO_AXIS)
     only: str | None = field(default=None, metadata=_NO_AXIS)
+    match: str = field(default="", metadata=_NO_AXIS)
+    name: str | None = field(default=None, metadata=_NO_AXIS)
+    varied: tuple = field(default=(), metadata=_NO_AXIS)
+    reference: bool = field(default=False, metadata=_NO_AXIS)
+    folder: Path = field(default=Path(), metadata=_NO_AXIS)
+    log: Path | None = field(default=None, metadata=_NO_AXIS)
+    on_solve: Callable | None = field(default=None, metadata=_NO_AXIS)
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -67,25 +80,42 @@ class Configuration(Options):
     def axes(self) -> "Axes":
         values = {name: getattr(self, name) for name in AXES}
         values["profile"] = self.profile or default_profile(self.strategy)
+        if self.executable and os.path.isabs(self.executable):  # Records name no folder.
+            place = hashlib.sha256(os.fsencode(self.executable)).hexdigest()[:6]
+            values["executable"] = f"{Path(self.executable).name}#{place}"
         if self.entrant:
             values = {"solver": self.solver, "strategy": EXTERNAL}
         elif self.only == "models":
             values = {name: values[name] for name in SOLVER_AXES}
         return Axes.of(DEFAULTS | MOOT | values)
 
+    @cached_property
+    def label(self) -> str | None:
+        words = (word for axis, word in self.axes.words().items() if word and axis in self.varied)
+        return self.name and " ".join([self.name, *words])
+
+    @property
+    def program(self) -> str | None:
+        return self.executable and str(self.folder.absolute() / os.path.expanduser(self.executable))
+
     def solve(self, milp: "Milp", request: "Request") -> "Solution":
-        return get_solver(self.solver).solve(milp, request)
+        if self.on_solve:
+            self.on_solve(milp, request)
+        return get_solver(self.solver, self.program).solve(milp, replace(request, log=self.log))
 
     def __str__(self) -> str:
-        return str(self.axes)
+        repeat = (word for axis, word in self.axes.words().items() if word and axis in REPEATS)
+        return " ".join([self.label, *repeat]) if self.label else str(self.axes)
 
 
 _FIELDS = {each.name: each for each in fields(Configuration) if each.metadata != _NO_AXIS}
 _LEADING = ("solver", "formulation", "strategy")
 # By name, with their types, in the order of a label's words.
-AXES: dict[str, Any] = {
+SETTINGS: dict[str, Any] = {
     name: _FIELDS[name].type for name in sorted([*_LEADING, *_FIELDS], key=REPEATS.__contains__)
 }
+# A folded setting is chosen like an axis, but lives on as a part of another.
+AXES = {name: kind for name, kind in SETTINGS.items() if "folded" not in _FIELDS[name].metadata}
 DEFAULTS: dict[str, Any] = {
     name: {} if f.default is MISSING else f.default for name, f in _FIELDS.items()
 }
@@ -99,6 +129,11 @@ class Axes(_AxesTuple):
     def of(cls, values: Mapping[str, Any]) -> "Axes":
         parameters = tuple(sorted(values["parameters"].items()))
         return cls(*(parameters if name == "parameters" else values[name] for name in AXES))
+
+    @property
+    def build(self) -> str:
+        """The solver, and which build of it."""
+        return f"{self.solver} {self.executable}" if self.executable else self.solver
 
     def without(self, names: tuple[str, ...]) -> "Axes":
         """With these axes at their defaults. `without(REPEATS)` is what repeats have in common."""
@@ -129,7 +164,7 @@ def _word(name: str, value: Any) -> str:
 
 def plural(axis: str) -> str:
     """The name of a list of the axis's values."""
-    if AXES[axis] is bool or axis.endswith("s"):
+    if SETTINGS[axis] is bool or axis.endswith("s"):
         return axis
     return f"{axis[:-1]}ies" if axis.endswith("y") else f"{axis}s"
 
@@ -160,6 +195,6 @@ _NUMBERS: dict[Any, Any] = {
 def verify(network: "Network", prop: "Property", chosen: Configuration) -> "Outcome":
     from prover import strategies
 
-    if chosen.solver not in OPEN_SOLVERS:
-        get_solver(chosen.solver)  # Refuse an unavailable one even if no solver is needed.
+    if chosen.executable or chosen.solver not in OPEN_SOLVERS:
+        get_solver(chosen.solver, chosen.program)  # Refuse it even if no solver is needed.
     return strategies.verify(network, prop, chosen, chosen.solve, chosen.timeout, chosen.jobs)

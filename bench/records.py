@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from bench.configuration import AXES, DEFAULTS, MOOT, Axes
+from prover.formulations import JOINER, PRESETS, Formulation
 
 FORMAT_VERSION = 1
 DECIDED = ("sat", "unsat", "optimal", "infeasible")  # The last two are for MILP files.
@@ -40,11 +41,18 @@ class Record:
     radius_fraction: float | None = None
     accuracy: float | None = None
     needs_proof: bool | None = None
+    network: str | None = None
+    training: str | None = None
+    data: str | None = None
+    nonzero_parameters: int | None = None
+    grade: str | None = None
     relus: int | None = None
     network_parameters: int | None = None
 
     solver: str
     formulation: str | None
+    bounds_kind: str | None = None
+    rows_kind: str | None = None
     strategy: str
     profile: str = "default"
     solver_parameters: dict[str, Any] = field(default_factory=dict)
@@ -52,6 +60,8 @@ class Record:
     permutation: int = 0
     arithmetic: str = "real"
     arithmetic_asked: str | None = None  # Where the query's own declaration overruled it.
+    name: str | None = None
+    reference: bool = False
     timeout: float
     memory_limit_mb: float | None = None
 
@@ -85,6 +95,12 @@ class Record:
     solver_build: str | None = None
     code: str
     machine: str
+
+    def __post_init__(self) -> None:
+        if self.formulation and not self.bounds_kind:
+            bounds, _, rows = self.formulation.partition(JOINER)
+            halves = PRESETS.get(self.formulation) or Formulation(bounds, rows)
+            vars(self).update(bounds_kind=halves.bounds, rows_kind=halves.rows)
 
     @property
     def axes(self) -> Axes:

@@ -14,9 +14,14 @@ from networks.errors import InputError
 
 RECORDS = "records.jsonl"
 SUPERSEDED = "superseded.jsonl"
+LOGS = "logs"
 DISCARDED = "discarded.jsonl"
 _DECODER = msgspec.json.Decoder(Record, strict=False)
 OPTIONAL = frozenset(field.name for field in fields(Record) if field.default is None)
+
+
+def log_path(folder: Path, key: str) -> Path:
+    return folder / LOGS / f"{key}.log"
 
 
 def find_runs(tree: Path | str) -> list[Path]:

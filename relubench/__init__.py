@@ -59,7 +59,10 @@ def verify(
     *,
     strategy: str = "auto",
     solver: str = DEFAULT_SOLVER,
+    executable: str | None = None,
     formulation: str = DEFAULT_FORMULATION,
+    bounds: str | None = None,
+    rows: str | None = None,
     arithmetic: str = "model",
     timeout: float = 300.0,
     jobs: int = 1,
@@ -84,12 +87,15 @@ def encode(
     formulation: str = DEFAULT_FORMULATION,
     minimise: bool = False,
     arithmetic: str = "model",
+    *,
+    bounds: str | None = None,
+    rows: str | None = None,
 ) -> Encoding:
     """The model that the `milp` strategy solves. With `minimise`, no disjunct is left out."""
     from bench.configuration import Configuration
     from prover import single_model
 
-    chosen = Configuration(formulation=formulation, minimise=minimise, arithmetic=arithmetic)
+    chosen = Configuration(formulation=formulation, bounds=bounds, rows=rows, minimise=minimise)
     return single_model.encode(*_read(network, prop), chosen.formulation, minimise, arithmetic)
 
 
@@ -98,6 +104,7 @@ def solve(
     solver: str = DEFAULT_SOLVER,
     timeout: float = math.inf,
     *,
+    executable: str | None = None,
     cutoff: float | None = None,
     target: float | None = None,
     node_limit: int | None = None,
@@ -118,7 +125,7 @@ def solve(
     check_fields(request)
     if not isinstance(milp, Milp):
         raise InputError(f"solve needs a Milp, not {type(milp).__name__}; see encode and read_milp")
-    return Configuration(solver=solver, profile=profile).solve(milp, request)
+    return Configuration(solver=solver, executable=executable, profile=profile).solve(milp, request)
 
 
 def _read(network: object, prop: object) -> tuple[Network, Property]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from bench.commands.options import FOLDER, LOCAL_RESULTS, axis_options, jobs_option
+from bench.commands.options import FOLDER, LOCAL_RESULTS, SEED, axis_options, jobs_option
 from networks.errors import InputError
 
 MEGABYTES = {"": 1, "m": 1, "g": 2**10, "t": 2**20}
@@ -36,6 +36,7 @@ def megabytes(context: click.Context, option: click.Parameter, text: str | None)
     help="The run's folder, resumed if it exists.  [default: results/local/SUITE]",
 )
 @axis_options
+@click.option("--sweep-seed", type=SEED, default=0, help="Add this to each sweep's seed.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="A job's limit, for all instances.")
 @click.option(
     "--memory",
@@ -49,6 +50,7 @@ def megabytes(context: click.Context, option: click.Parameter, text: str | None)
 @click.option("--retry", is_flag=True, help="Run again the jobs recorded as error or memout.")
 @click.option("--fresh", is_flag=True, help="Run every job again, whatever the folder holds.")
 @click.option("--mix", is_flag=True, help="Keep records from other code, versions or machines.")
+@click.option("--logs", is_flag=True, help="Keep each job's solver log, as logs/KEY.log.")
 @click.option("--dry-run", is_flag=True, help="List the jobs and the worst-case time; run nothing.")
 @click.option("--print-suite", is_flag=True, help="Print the suite's file, to copy and edit.")
 @click.option("--plots/--no-plots", default=True, help="Draw plots at the end.  [default: plots]")
@@ -60,6 +62,7 @@ def command(
     retry: bool,
     fresh: bool,
     mix: bool,
+    logs: bool,
     dry_run: bool,
     print_suite: bool,
     plots: bool,
@@ -77,7 +80,7 @@ def command(
         return
     suite = load_suite(source, Overrides(**overrides))
     folder = out or LOCAL_RESULTS / suite.name
-    settings = Settings(jobs, scheduler, mix, retry, fresh)
+    settings = Settings(jobs, scheduler, mix, retry, fresh, logs)
     if dry_run:
         click.echo("\n".join(describe_run(suite, folder, settings)))
         return

@@ -30,7 +30,7 @@ def run_entrant(meter: Meter, instance: Instance, entrant: Entrant, seconds: flo
         instance.file.on_disk() as onnx,
         instance.property.on_disk() as vnnlib,
     ):
-        result, log = Path(scratch, "result.txt"), Path(scratch, "output.log")
+        result, log = Path(scratch, "result.txt"), meter.log or Path(scratch, "output.log")
         values = {
             "python": sys.executable,
             "onnx": str(_unzipped(onnx, scratch)),

@@ -1,5 +1,6 @@
 """A job: one instance under one configuration, keyed by what it computes."""
 
+import functools
 import hashlib
 import math
 import re
@@ -9,11 +10,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bench.configuration import DEFAULTS, MOOT, Axes, Configuration
-from bench.records import DECIDED, Record, facts_of
+from bench.records import DECIDED, Record
 from bench.running.messages import Report, Setup
 from bench.suites.files import File
 from bench.suites.suite import Instance, Ladder, Suite
 from networks.families import Spec
+from prover.formulations import Formulation
 
 FOLDERS = re.compile(r"(?<![\w./])/(?:[^\s/'\"]+/)+")
 MAX_REASON = 400
@@ -36,7 +38,7 @@ class Job:
 
     @property
     def facts(self) -> dict[str, Any]:
-        return self.source.facts if isinstance(self.source, Instance) else facts_of(self.source)
+        return self.source.facts
 
     @property
     def limited(self) -> Configuration:
@@ -63,18 +65,17 @@ class Plan:
 
 
 def plan(suite: Suite) -> Plan:
-    networks = _distinct(suite, [each for each in suite.configurations if each.only != "models"])
+    networks = _keyed(suite, [each for each in suite.configurations if each.only != "models"])
     solving = (each for each in suite.configurations if not each.entrant)
-    models = _distinct(suite, [replace(c, only="models") for c in solving if c.only != "networks"])
+    models = _keyed(suite, [replace(c, only="models") for c in solving if c.only != "networks"])
 
     def jobs(source: Instance | Spec) -> list[Job]:
         is_listed = isinstance(source, Instance)
         timeout = getattr(source, "timeout", None) or suite.timeout
         content = f"{source.name} {_content(source)} {float(timeout)}"
         chosen = models if is_listed and getattr(source, "property", None) is None else networks
-        return [
-            Job(_digest(content + settings), source, c, timeout) for settings, c in chosen.items()
-        ]
+        fitting = {settings: c for settings, c in chosen if c.match in source.name}
+        return [Job(_digest(content + text), source, c, timeout) for text, c in fitting.items()]
 
     ladders = [
         (ladder, [[job for spec in rung for job in jobs(spec)] for rung in ladder.rungs])
@@ -83,14 +84,20 @@ def plan(suite: Suite) -> Plan:
     return Plan([jobs(instance) for instance in suite.instances], ladders)
 
 
-def _distinct(suite: Suite, configurations: list[Configuration]) -> dict[str, Configuration]:
-    """By the text that stands for each in a key, which a new axis changes only where it is used."""
-    distinct, unset = {}, DEFAULTS | MOOT
+def _keyed(suite: Suite, configurations: list[Configuration]) -> list[tuple[str, Configuration]]:
+    """With the text that stands for it in a key, which a new axis changes only where it is used."""
+    keyed, unset = [], DEFAULTS | MOOT
     for each in configurations:
         axes = [item for item in sorted(each.axes._asdict().items()) if item[1] != unset[item[0]]]
         command = each.entrant and each.entrant.command
-        distinct[repr((axes, command, suite.memory_mb, suite.root_bound))] = each
-    return distinct
+        plug_ins = _plug_ins(each.formulation) if each.axes.formulation else ""
+        keyed.append((repr((axes, command, suite.memory_mb, suite.root_bound)) + plug_ins, each))
+    return keyed
+
+
+@functools.cache
+def _plug_ins(formulation: str) -> str:
+    return Formulation.named(formulation).fingerprint
 
 
 def _content(source: Instance | Spec) -> str:
@@ -128,13 +135,15 @@ def make_record(
         suite=suite.name,
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
         instance=job.source.name,
+        name=job.configuration.label,
+        reference=job.configuration.reference,
         timeout=job.timeout,
         memory_limit_mb=report.memory_limit_mb,
         seconds=round(usage.seconds, 6),
         cpu_seconds=round(usage.cpu_seconds, 6),
         peak_memory_mb=round(usage.peak_memory_mb, 1) or None,
-        solver_version=setup.versions[axes.solver],
-        solver_build=setup.builds.get(axes.solver),
+        solver_version=setup.versions[axes.build],
+        solver_build=setup.builds.get(axes.build),
         code=setup.code,
         machine=report.machine,
         **{name: _plain(value) for name, value in fields.items()},

@@ -1,6 +1,7 @@
 """What passes between the harness and a worker."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 BAD_INPUT = "input"
@@ -8,15 +9,15 @@ BAD_INPUT = "input"
 
 @dataclass(frozen=True)
 class Setup:
-    """The same for all of a run's tasks. `solvers` are the adapters to load beforehand.
+    """The same for all of a run's tasks. `solvers` holds `get_solver`'s arguments for each to load.
 
-    `versions` and `builds` identify those, and the entrants, by name.
+    `versions` and `builds` identify those, and the entrants, by `Axes.build`.
     """
 
     code: str
     versions: dict[str, str] = field(default_factory=dict)
     builds: dict[str, str] = field(default_factory=dict)
-    solvers: tuple[str, ...] = ()
+    solvers: dict[str, tuple[str, str | None]] = field(default_factory=dict)
     memory_mb: float | None = None
     jobs: int = 1
     idle_seconds: float | None = None  # After which a worker ends of its own accord.
@@ -32,6 +33,7 @@ class Task:
     function: str
     arguments: tuple[Any, ...]
     setup: Setup
+    log: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -59,3 +61,4 @@ class Report:
     reason: str = ""
     usage: Usage = Usage()
     memory_limit_mb: float | None = None
+    log: bytes = b""  # From a machine that cannot write to the run's folder.

@@ -35,6 +35,7 @@ class Phase:
 class Meter:
     def __init__(self, connection: Connection, phase: Phase) -> None:
         self.connection, self.phase = connection, phase
+        self.log: Path | None = None
 
     @contextmanager
     def timed(self, seconds: float, phase: str, external: bool = False) -> Iterator[None]:
@@ -58,6 +59,7 @@ class Meter:
             self.connection.send(self._answer(self.connection.recv()))
 
     def _answer(self, task: Task) -> tuple[str, Any]:
+        self.log = task.log
         try:
             return "done", pkgutil.resolve_name(task.function)(self, *task.arguments)
         except MemoryError:

@@ -1,9 +1,11 @@
 """Where tasks run: workers on this machine, or the same workers inside a Dask cluster's."""
 
+import tempfile
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from typing import Protocol
 
 from bench.running import environment
@@ -160,7 +162,9 @@ def _run_on_cluster(client: str, task: Task) -> Report:
     from distributed import get_worker
 
     setup = replace(task.setup, jobs=get_worker().state.nthreads, idle_seconds=IDLE_SECONDS)
-    return _crews.setdefault(client, Crew()).run(replace(task, setup=setup))
+    with tempfile.NamedTemporaryFile() as log:
+        here = replace(task, setup=setup, log=task.log and Path(log.name))
+        return replace(_crews.setdefault(client, Crew()).run(here), log=log.read())
 
 
 def _dismiss(client: str) -> None:

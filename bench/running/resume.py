@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from bench.records import Record
 from bench.running.jobs import Job, slot_of
 from bench.running.messages import Setup
-from bench.store import RECORDS, SUPERSEDED, Store
+from bench.store import LOGS, RECORDS, SUPERSEDED, Store
 from networks.errors import InputError
 
 PUBLISHED = "PUBLISHED"
 FAILED = ("error", "memout")
-EXPECTATIONS = ("expected", "expected_optimum")
+EXPECTATIONS = ("expected", "expected_optimum", "grade")
 
 
 def refuse_published(folder: Path) -> None:
@@ -55,11 +56,12 @@ class Reuse:
         """How the record's set-up differs from this run's."""
         if record.code != self.setup.code:
             return f"other code ({record.code}, now {self.setup.code})"
-        version = self.setup.versions.get(record.solver, record.solver_version)
+        build = record.axes.build
+        version = self.setup.versions.get(build, record.solver_version)
         if record.solver_version != version:
-            return f"another version of {record.solver} ({record.solver_version}, now {version})"
-        if record.solver_build != self.setup.builds.get(record.solver, record.solver_build):
-            return f"another build of {record.solver}"
+            return f"another version of {build} ({record.solver_version}, now {version})"
+        if record.solver_build != self.setup.builds.get(build, record.solver_build):
+            return f"another build of {build}"
         is_measured = record.verdict != "skipped" and record.machine != "unknown"
         if is_measured and not self.accepts_machine(record.machine):
             return f"another machine ({record.machine})"
@@ -85,8 +87,9 @@ class Reuse:
         aside = [store.records[key] for key, cause in objections.items() if cause]
         fitting = self.returning(store)
         store.supersede(aside)
+        _set_logs_aside(store)
         back = [record for key, record in fitting.items() if key not in store.records]
-        store.add(*back, *self._with_new_expectations(store.records | {r.key: r for r in back}))
+        store.add(*back, *self._redescribed(store.records | {r.key: r for r in back}))
         moved = Counter(filter(None, objections.values()))
         mixed = Counter(filter(None, map(self.difference, store.records.values())))
         return [
@@ -95,16 +98,25 @@ class Reuse:
             *([f"took {len(back)} records back from {SUPERSEDED}"] if back else []),
         ]
 
-    def _with_new_expectations(self, records: dict[str, Record]) -> list[Record]:
-        """A corrected known answer changes no measurement, so it costs no rerun."""
+    def _redescribed(self, records: dict[str, Record]) -> list[Record]:
+        """A corrected known answer or name changes no measurement, so it costs no rerun."""
         updated = []
-        for key in records.keys() & self.jobs.keys():
-            facts = self.jobs[key].facts
-            changes = {
-                name: facts[name]
-                for name in EXPECTATIONS
-                if name in facts and facts[name] != getattr(records[key], name)
-            }
-            if changes:
-                updated.append(replace(records[key], **changes))
+        has_reference = any(job.configuration.reference for job in self.jobs.values())
+        for key, record in records.items():
+            wanted: dict[str, Any] = {"reference": False} if has_reference else {}
+            if job := self.jobs.get(key):
+                wanted = {name: value for name, value in job.facts.items() if name in EXPECTATIONS}
+                wanted |= {
+                    "name": job.configuration.label,
+                    "reference": job.configuration.reference,
+                }
+            if any(getattr(record, name) != value for name, value in wanted.items()):
+                updated.append(replace(record, **wanted))
         return updated
+
+
+def _set_logs_aside(store: Store) -> None:
+    """A log must never pass for that of a later record with the same key."""
+    for log in (store.folder / LOGS).glob("*.log"):
+        if log.stem not in store.records:
+            log.replace(log.with_suffix(".superseded"))

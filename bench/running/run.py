@@ -9,20 +9,21 @@ from pathlib import Path
 from bench.configuration import Configuration
 from bench.records import Record
 from bench.running import environment
-from bench.running.checks import checked_setup
-from bench.running.conflict_models import save_models
+from bench.running.checks import checked_setup, refuse_rebuilt
+from bench.running.exporting import save_conflicts
 from bench.running.jobs import plan
 from bench.running.messages import Setup
+from bench.running.origins import note_origin
 from bench.running.pools import DaskPool, LocalPool, Pool
 from bench.running.progress import Display, say
 from bench.running.resume import Reuse, refuse_published
 from bench.running.schedule import Dispatcher, Schedule
-from bench.store import open_store
+from bench.store import LOGS, log_path, open_store
 from bench.suites.suite import Instance, Suite
 from networks.deadline import NEVER, Deadline
 from networks.files import refuse_overwriting
 
-WRITTEN = ("*.jsonl", "*.png", "*.svg", "conflicts/*", "witnesses/*")
+WRITTEN = ("*.jsonl", "origins.json", "logs/*", "*.png", "*.svg", "conflicts/*", "witnesses/*")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Settings:
     mix: bool = False
     retry: bool = False
     fresh: bool = False
+    logs: bool = False
     quiet: bool = False
     after_job: Callable[[], None] | None = None
     deadline: Deadline = NEVER
@@ -63,6 +65,9 @@ def run_suite(suite: Suite, folder: Path | str, settings: Settings | None = None
         for notice in reuse.apply(store):
             say(f"warning: {notice}", "yellow")
         _copy_source(suite, folder)
+        note_origin(suite, folder)
+        if settings.logs:
+            (folder / LOGS).mkdir(exist_ok=True)
         dispatcher = Dispatcher(pool, setup, settings.deadline)
         with Display(suite.name, len(reuse.jobs), settings.quiet) as display:
 
@@ -71,10 +76,14 @@ def run_suite(suite: Suite, folder: Path | str, settings: Settings | None = None
                 if settings.after_job:
                     settings.after_job()
 
-            Schedule(suite, dispatcher, store, on_record, display.drop).run(jobs)
+            Schedule(suite, dispatcher, store, on_record, display.drop, settings.logs).run(jobs)
         records = [store.records[key] for key in reuse.jobs if key in store.records]
+        refuse_rebuilt(setup)
         _warn_of_hardware(records)
-        conflicts = save_models(list(store.records.values()), reuse.jobs, dispatcher, folder)
+        ran = (record for record in records if settings.logs and record.verdict != "skipped")
+        if lacking := sum(not log_path(folder, record.key).exists() for record in ran):
+            say(f"warning: {lacking} earlier jobs have no log; use --fresh, or reproduce", "yellow")
+        conflicts = save_conflicts(list(store.records.values()), reuse.jobs, dispatcher, folder)
     return Finished(records, conflicts)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import TIMEOUT_MAX
 from typing import Any, TypeVar
@@ -17,7 +18,7 @@ from bench.running.jobs import Job, Plan, make_record
 from bench.running.messages import Report, Setup, Task
 from bench.running.pools import Pool
 from bench.running.witnesses import write_witness
-from bench.store import Store
+from bench.store import Store, log_path
 from bench.suites.suite import Instance, Suite
 from networks.deadline import NEVER, Deadline, OutOfTime
 from networks.families import Spec
@@ -32,20 +33,31 @@ class Dispatcher:
 
     def __init__(self, pool: Pool, setup: Setup, deadline: Deadline = NEVER) -> None:
         self.pool, self.setup, self.deadline = pool, setup, deadline
-        self.backlog: deque[tuple[str, tuple, Then]] = deque()
+        self.backlog: deque[tuple[Task, Then]] = deque()
 
-    def add(self, function: str, arguments: tuple, then: Then, first: bool = False) -> None:
-        (self.backlog.appendleft if first else self.backlog.append)((function, arguments, then))
+    def add(
+        self,
+        function: str,
+        arguments: tuple,
+        then: Then,
+        first: bool = False,
+        log: Path | None = None,
+    ) -> None:
+        task = Task(function, arguments, self.setup, log)
+        (self.backlog.appendleft if first else self.backlog.append)((task, then))
 
     def drain(self) -> None:
         finished: SimpleQueue[Future[Report]] = SimpleQueue()
         running: dict[Future[Report], Then] = {}
         while self.backlog or running:
             while self.backlog and len(running) < self.pool.capacity():
-                function, arguments, then = self.backlog.popleft()
+                task, then = self.backlog.popleft()
+                if task.log:
+                    task.log.write_bytes(b"")
                 if self.pool.is_remote:
-                    arguments = tuple(a.packed() if hasattr(a, "packed") else a for a in arguments)
-                future = self.pool.submit(Task(function, arguments, self.setup))
+                    packed = (a.packed() if hasattr(a, "packed") else a for a in task.arguments)
+                    task = replace(task, arguments=tuple(packed))
+                future = self.pool.submit(task)
                 running[future] = then
                 future.add_done_callback(finished.put)
             try:
@@ -58,7 +70,7 @@ class Dispatcher:
 class Schedule:
     """`on_record` hears of each planned job once, with whether its record is new.
 
-    `on_unneeded` hears how many of a ladder's jobs get no record.
+    `on_unneeded` hears how many of a ladder's jobs get no record. With `logs`, each job keeps one.
     """
 
     def __init__(
@@ -68,9 +80,11 @@ class Schedule:
         store: Store,
         on_record: Callable[[Record, bool], None],
         on_unneeded: Callable[[int], None] = lambda count: None,
+        logs: bool = False,
     ) -> None:
         self.suite, self.dispatcher, self.store = suite, dispatcher, store
         self.on_record, self.on_unneeded = on_record, on_unneeded
+        self.logs = logs
         self.waiting: dict[str, Callable[[str], None]] = {}
 
     def run(self, plan: Plan) -> None:
@@ -142,10 +156,11 @@ class Schedule:
         self.dispatcher.add(TASKS + "generate", arguments, generated, first=True)
 
     def _start(self, instance: Instance, jobs: list[Job]) -> None:
-        add, with_root = self.dispatcher.add, self.suite.root_bound
+        with_root = self.suite.root_bound
         sharing = defaultdict(list)
         for job in jobs:
             configuration, then = job.limited, partial(self._finish, job, instance.facts)
+            add = partial(self.dispatcher.add, log=self._log(job))
             if configuration.entrant:
                 arguments = instance, configuration.entrant, job.timeout
                 add("bench.running.entrants:run_entrant", arguments, then)
@@ -157,7 +172,7 @@ class Schedule:
                 add(TASKS + "verify", (instance, configuration), then)
         for group in sharing.values():
             then = partial(self._decide, group, instance.facts)
-            add(TASKS + "prepare", (instance, group[0].limited, with_root), then)
+            self.dispatcher.add(TASKS + "prepare", (instance, group[0].limited, with_root), then)
 
     def _decide(self, jobs: list[Job], facts: dict[str, Any], shared: Report) -> None:
         if shared.failure:
@@ -172,7 +187,9 @@ class Schedule:
         for job in reversed(jobs):
             arguments = prepared, job.limited, max(0.0, job.timeout - shared.usage.seconds)
             # Ahead of the queue, so that few encodings are held in memory at once.
-            self.dispatcher.add(TASKS + "decide", arguments, partial(decided, job), first=True)
+            self.dispatcher.add(
+                TASKS + "decide", arguments, partial(decided, job), True, self._log(job)
+            )
 
     def _fail(self, jobs: list[Job], report: Report, facts: dict[str, Any] | None = None) -> None:
         for job in jobs:
@@ -182,14 +199,22 @@ class Schedule:
         fields = known | (report.value or {})
         if witness := fields.pop("witness", None):
             write_witness(self.store.folder, job.key, witness)
-        self._record(job, report, fields)
+        record = self._record(job, report, fields)
+        if log := self._log(job):
+            ending = f"=== relubench: {record.verdict} in {record.seconds:g} s. {record.reason}\n"
+            with log.open("ab") as file:
+                file.write(report.log + ending.encode(errors="replace"))
         if ended := self.waiting.pop(job.key, None):
             ended(job.key)
 
-    def _record(self, job: Job, report: Report, fields: dict[str, Any]) -> None:
+    def _log(self, job: Job) -> Path | None:
+        return log_path(self.store.folder.absolute(), job.key) if self.logs else None
+
+    def _record(self, job: Job, report: Report, fields: dict[str, Any]) -> Record:
         record = make_record(job, self.suite, self.dispatcher.setup, report, fields)
         self.store.add(record)
         self.on_record(record, True)
+        return record
 
 
 def _network(job: Job) -> str:

@@ -5,7 +5,6 @@ import importlib
 import pickle
 import pkgutil
 import tempfile
-from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -43,24 +42,26 @@ MODEL_VERDICTS = {
 }
 
 
-def preload(solvers: Iterable[str]) -> dict[str, str]:
+def preload(solvers: dict[str, tuple[str, str | None]]) -> dict[str, str]:
     """Import all that a job might, so that none is charged for it. Returns solvers' versions."""
     for package in ("encoders", "prover"):
         for module in pkgutil.walk_packages(
             importlib.import_module(package).__path__, f"{package}."
         ):
             importlib.import_module(module.name)
-    return {name: get_solver(name).version() for name in solvers}
+    return {build: get_solver(*arguments).version() for build, arguments in solvers.items()}
 
 
 def generate(meter: Meter, specs: list[families.Spec], packed: bool) -> list[Instance]:
     meter.phase.set("generation")
-    instances = []
-    for spec in specs:
-        made = families.generate(spec, bounds_prove)
-        files = File.at(made.network_path), File.at(made.property_path)
-        instances.append(Instance(spec.name, *files, facts=facts_of(made)))
+    instances = list(map(instance_of, specs))
     return [instance.packed() for instance in instances] if packed else instances
+
+
+def instance_of(spec: families.Spec) -> Instance:
+    made = families.generate(spec, bounds_prove)
+    files = File.at(made.network_path), File.at(made.property_path)
+    return Instance(spec.name, *files, facts=facts_of(made))
 
 
 def prepare(meter: Meter, instance: Instance, options: Configuration, with_root: bool) -> Fields:
@@ -78,7 +79,7 @@ def prepare(meter: Meter, instance: Instance, options: Configuration, with_root:
 
 def decide(meter: Meter, pickled: bytes, options: Configuration, seconds_left: float) -> Fields:
     _warm_up(meter)
-    prepared = pickle.loads(pickled)
+    prepared, options = pickle.loads(pickled), replace(options, log=meter.log)
     with meter.timed(seconds_left, "solver"):
         outcome = single_model.decide(prepared, options, options.solve, options.timeout)
     return _outcome_fields(outcome)
@@ -87,13 +88,13 @@ def decide(meter: Meter, pickled: bytes, options: Configuration, seconds_left: f
 def verify(meter: Meter, instance: Instance, options: Configuration) -> Fields:
     network, property = read(meter, instance)
     with meter.timed(options.timeout, "attack"):
-        outcome = verify_with(network, property, options)
+        outcome = verify_with(network, property, replace(options, log=meter.log))
     return network_fields(network) | _outcome_fields(outcome)
 
 
 def solve_model(meter: Meter, file: File, options: Configuration, with_root: bool) -> Fields:
     meter.phase.set("reading")
-    milp = _model(file)
+    milp, options = _model(file), replace(options, log=meter.log)
     permuted, profile = milp.permuted(options.permutation), options.axes.profile
     request = Request(
         options.timeout, seed=options.seed, profile=profile, parameters=options.parameters

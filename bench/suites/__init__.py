@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from bench.suites.configurations import AXIS_KEYS, Overrides, read_configurations
+from bench.suites.configurations import AXIS_KEYS, read_configurations
 from bench.suites.instances import benchmark_lists, read_listed
-from bench.suites.suite import Suite
+from bench.suites.suite import Overrides, Suite
 from bench.suites.sweeps import read_sweeps
-from bench.suites.table import FLAG, POSITIVE, SECONDS, TEXT, Table, unknown
+from bench.suites.table import FLAG, POSITIVE, SECONDS, TABLE, TEXT, WHOLE, Table, unknown
 from bench.suites.vnncomp import read_instances, read_text
 from networks.errors import InputError
 
@@ -39,11 +39,18 @@ def suite_file(name: Path | str) -> Path:
     raise InputError(unknown("suite", str(name), shipped))
 
 
-def load_suite(name: Path | str, overrides: Overrides | None = None) -> Suite:
+def load_suite(
+    name: Path | str, overrides: Overrides | None = None, folder: Path | None = None
+) -> Suite:
+    """Its paths are relative to `folder`, which is its own unless it is a copy."""
     path, overrides = suite_file(name), overrides or Overrides()
-    folder = path.absolute().parent
+    folder = folder or path.absolute().parent
     if path.suffix.lower() == ".csv":
-        table, instances, lists = Table({}, str(path), ()), read_instances(path), [path]
+        table, instances, lists = (
+            Table({}, str(path), ()),
+            read_instances(path, folder=folder),
+            [path],
+        )
     else:
         table = Table(_toml(path), str(path), (*SUITE_KEYS, *AXIS_KEYS))
         instances, lists = list(read_listed(table, folder)), benchmark_lists(table, folder)
@@ -52,6 +59,9 @@ def load_suite(name: Path | str, overrides: Overrides | None = None) -> Suite:
     if overrides.timeout is not None:
         timeout = given.one("--timeout", SECONDS)
         instances = [replace(instance, timeout=None) for instance in instances]
+    for sweep in table.many("sweep", TABLE, []) if overrides.sweep_seed else ():
+        if WHOLE.accepts(seed := sweep.get("seed", 0)):
+            sweep["seed"] = seed + overrides.sweep_seed
     suite = Suite(
         name=table.one(
             "name", TEXT, folder.resolve().name if path.stem == "instances" else path.stem
@@ -63,6 +73,7 @@ def load_suite(name: Path | str, overrides: Overrides | None = None) -> Suite:
         memory_mb=overrides.memory_mb or table.one("memory", POSITIVE, None),
         root_bound=table.one("root_bound", FLAG, False),
         source=path,
+        overrides=overrides,
         lists=[*lists, *(each.with_name("expected.csv") for each in lists)],
     )
     _check(suite, table)
@@ -91,6 +102,9 @@ def _check(suite: Suite, table: Table) -> None:
     ):
         if is_present and all(each.only == other for each in suite.configurations):
             raise table.error(f"it lists {kind}, but every configuration is only for {other}")
+    for match in {each.match for each in suite.configurations}:
+        if not any(match in name for name in names):
+            raise table.error(f"no instance's name contains {match!r}, which a configuration wants")
     [(name, count)] = names.most_common(1)
     if count > 1:
         raise table.error(f"the instance {name} is listed {count} times")

@@ -13,7 +13,7 @@ from networks.errors import InputError
 
 INSTANCE_KEYS = ("network", "property", "name", "expected", "timeout")
 BENCHMARK_KEYS = ("instances", "name", "match", "sample", "seed", "timeout")
-MODEL_KEYS = ("file", "name", "optimum", "expected", "timeout")
+MODEL_KEYS = ("file", "name", "optimum", "expected", "timeout", "family", "grade")
 
 
 def read_listed(suite: Table, folder: Path) -> Iterator[Instance]:
@@ -26,7 +26,9 @@ def read_listed(suite: Table, folder: Path) -> Iterator[Instance]:
         optimum = table.one("optimum", NUMBER, None)
         kinds = ("optimal", "infeasible") if optimum is None else ("optimal",)
         expected = table.one("expected", one_of(kinds), None if optimum is None else "optimal")
-        yield _listed(table, folder, ("file",), {"expected": expected, "expected_optimum": optimum})
+        facts = {key: table.one(key, TEXT, None) for key in ("family", "grade")}
+        facts |= {"expected": expected, "expected_optimum": optimum}
+        yield _listed(table, folder, ("file",), facts)
 
 
 def _listed(table: Table, folder: Path, keys: tuple[str, ...], facts: dict) -> Instance:

@@ -1,10 +1,11 @@
 """What a suite holds: instances, sweeps of generated instances, and configurations."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bench.configuration import Configuration
+from bench.configuration import SETTINGS, Configuration, plural
 from bench.suites.files import File
 
 if TYPE_CHECKING:
@@ -38,6 +39,25 @@ class Ladder:
     climbs_all: bool = False
 
 
+def _with_every_axis(cls: type) -> type:
+    for name in map(plural, SETTINGS):
+        cls.__annotations__[name] = Sequence
+        setattr(cls, name, ())
+    return cls
+
+
+@dataclass(frozen=True)
+@_with_every_axis
+class Overrides:
+    """What replaces a suite's own values, with a list for each axis. Empty or None leaves them."""
+
+    solvers: Sequence[str] = ()
+    seeds: Sequence[int] = ()
+    timeout: float | None = None
+    memory_mb: float | None = None
+    sweep_seed: int = 0  # Added to each sweep's seed.
+
+
 @dataclass(frozen=True)
 class Suite:
     """`source` is the file that it was read from, and `lists` the CSV files that it drew on."""
@@ -51,6 +71,7 @@ class Suite:
     root_bound: bool = False
     source: Path | None = None
     lists: list[Path] = field(default_factory=list)
+    overrides: Overrides = field(default_factory=Overrides)
 
     @property
     def files(self) -> set[Path]:
@@ -58,4 +79,5 @@ class Suite:
         parts = (part for each in self.instances for part in (each.file, each.property))
         paths = {part.path for part in parts if isinstance(part, File)}
         paths |= {path for ladder in self.ladders for path in ladder.rungs[0][0].source.files}
+        paths |= {Path(each.program) for each in self.configurations if each.program}
         return {*paths, *filter(None, [self.source, *self.lists])}

@@ -33,15 +33,16 @@ def instance_name(*paths: str) -> str:
     return ":".join(posixpath.basename(p) if posixpath.isabs(p) else _plain(p) for p in paths)
 
 
-def read_instances(path: Path, prefix: str = "") -> list[Instance]:
-    expected = dict(_expected(path.with_name("expected.csv")))
+def read_instances(path: Path, prefix: str = "", folder: Path | None = None) -> list[Instance]:
+    folder = folder or path.parent
+    expected = dict(_expected(folder / "expected.csv"))
     file_at = functools.cache(File.at)
     instances: dict[str, Instance] = {}
     for place, (network, property, limit) in _rows(path, INSTANCE_COLUMNS):
         name = prefix + instance_name(network, property)
         try:
             timeout = _seconds(limit)
-            files = file_at(path.parent / network), file_at(path.parent / property)
+            files = file_at(folder / network), file_at(folder / property)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
         facts = {"expected": expected.get((_plain(network), _plain(property)))}

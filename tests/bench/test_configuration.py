@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import relubench
-from bench.configuration import AXES, DEFAULTS, Configuration
+from bench.configuration import DEFAULTS, SETTINGS, Configuration
 from bench.records import Record
 
 ROOT = Path(__file__).parents[2]
@@ -36,7 +36,7 @@ def test_a_new_axis_takes_one_line(tmp_path):
 
 def test_python_takes_every_axis_with_its_default():
     taken = inspect.signature(relubench.verify).parameters
-    assert {axis: taken[axis].default for axis in taken if axis in AXES} == DEFAULTS | {
+    assert {axis: taken[axis].default for axis in taken if axis in SETTINGS} == DEFAULTS | {
         "parameters": None
     }
 

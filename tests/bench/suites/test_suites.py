@@ -8,6 +8,10 @@ from bench.suites import Overrides, load_suite, shipped_suites
 from networks.errors import InputError
 
 SWEEP = "sweep = [{widths = [8, 4], depths = 2}]\n"
+NAMED = """configuration = [
+    {name = "a", solver = "cbc", reference = true},
+    {name = "b", solver = "highs"},
+]"""
 MIXED = f"""{SWEEP}
 configuration = [
     {{solvers = ["scip", "cbc"], formulations = ["constant", "lp"]}},
@@ -95,6 +99,13 @@ def test_a_command_is_split_like_a_shell_would(load):
         ("[[sweep]]\nwidths = 4\ndepths = 1\n" * 2, "listed 2 times"),
         (SWEEP + "[[configuration]]\nformulations = ['big']", "unknown formulation 'big'"),
         (SWEEP + "[[configuration]]\nparameters = {a = [1]}", "parameter a must be"),
+        (SWEEP + "configuration = [{bounds = 'constant', rows = 'partition'}]", "do not go with"),
+        (SWEEP + "configuration = [{match = 'cats'}]", "no instance's name contains 'cats'"),
+        (SWEEP + "configuration = [{executable = 'cbc'}]", "a build of one solver"),
+        (SWEEP + "configuration = [{reference = true}]", "must be one configuration"),
+        (SWEEP + NAMED.replace('"b"', '"a"'), "two configurations are called a"),
+        (SWEEP + NAMED.replace("highs", "cbc"), "a and b are the same"),
+        (SWEEP + NAMED.replace('"b"', '"b", reference = true'), "only one configuration"),
         (SWEEP + "[[entrant]]\nname = 'x'\ncommand = 'x {onx}'", "placeholder 'onx'"),
         (SWEEP + "[[entrant]]\nname = 'x'\ncommand = 'x {onnx}'", "{result}"),
         (SWEEP + "[[entrant]]\nname = 'scip'\ncommand = 'x {result}'", "is taken"),
@@ -165,3 +176,35 @@ def test_keys_follow_content(load, tmp_path):
     assert keys() == before
     (tmp_path / "p.vnnlib").write_text("edited")
     assert keys().isdisjoint(before)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        ({}, ["lp", "lp+big-m", "interval", "interval+big-m"]),
+        ({"rows": ["ideal"]}, ["ideal", "interval+ideal"]),
+        ({"formulations": ["constant"]}, ["constant"]),
+    ],
+)
+def test_bounds_and_rows_vary_apart(load, overrides, expected):
+    text = SWEEP + 'solver = "cbc"\nbounds = ["lp", "interval"]\nrows = ["scaled", "big-m"]'
+    assert [each.formulation for each in load(text, **overrides).configurations] == expected
+
+
+def test_a_name_is_followed_by_what_varies(load):
+    suite = load(SWEEP + NAMED, formulations=["lp", "ideal"], seeds=[0, 1])
+    assert {(each.label, each.reference) for each in suite.configurations} == {
+        ("a lp", True), ("a ideal", False), ("b lp", False), ("b ideal", False),
+    }  # fmt: skip
+
+
+def test_a_block_can_keep_to_some_instances(load):
+    blocks = '{solver = "cbc", match = "-4x"}, {solver = "cbc", match = "-i0"}'
+    jobs = list(plan(load(f"{SWEEP}configuration = [{blocks}]")))
+    assert sorted((job.source.width, job.source.index) for job in jobs) == [
+        (4, 0), (4, 1), (4, 2), (8, 0),
+    ]  # fmt: skip
+
+
+def test_a_sweep_seed_gives_other_networks(load):
+    assert {job.source.seed for job in plan(load(SWEEP, sweep_seed=1000))} == {1000}
