@@ -6,6 +6,7 @@ import pytest
 
 from bench.running import pools
 from bench.running.run import Settings, run_suite
+from bench.store import log_path
 from bench.suites import Overrides, load_suite
 from bench.suites.files import File
 from networks.errors import InputError
@@ -25,13 +26,14 @@ def test_a_cluster_loses_a_worker_but_no_verdict(tmp_path, monkeypatch):
     overrides = Overrides(solvers=["highs"], formulations=["constant"], seeds=range(30))
     suite, out = load_suite(write_example(tmp_path), overrides), tmp_path / "out"
     with cluster(tmp_path) as (address, workers), ThreadPoolExecutor() as threads:
-        settings = Settings(scheduler=address, quiet=True)
+        settings = Settings(scheduler=address, quiet=True, logs=True)
         running = threads.submit(run_suite, suite, out, settings)
         wait_until(lambda: lines(out) or running.done())
         workers[0].kill()
         records = running.result().records
         assert len(records) == len(lines(out)) == 60
         assert all(record.verdict == record.expected for record in records)
+        assert all("HiGHS" in log_path(out, record.key).read_text() for record in records)
         assert packed == {"net.onnx", "safe.vnnlib", "broken.vnnlib"}
         assert run_suite(suite, out, settings).records == records
         wait_until(lambda: not list(tmp_path.glob("node-*/relubench-*")))
