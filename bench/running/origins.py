@@ -24,8 +24,10 @@ def note_origin(suite: Suite, folder: Path) -> None:
             "directory": os.path.relpath(Path.cwd(), folder.resolve()),
             "overrides": {name: given for name, given in asdict(suite.overrides).items() if given},
         }
-        distinct = {json.dumps(each): each for each in (origin, *_read(folder))}
-        (folder / ORIGINS).write_text(json.dumps(list(distinct.values()), default=list))
+        distinct = dict.fromkeys(
+            json.dumps(each, default=list) for each in (origin, *_read(folder))
+        )
+        (folder / ORIGINS).write_text(f"[{', '.join(distinct)}]\n")
 
 
 def suites_of(folder: Path, name: str, problems: list[str]) -> Iterator[Suite]:

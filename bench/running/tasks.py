@@ -79,7 +79,7 @@ def prepare(meter: Meter, instance: Instance, options: Configuration, with_root:
 
 def decide(meter: Meter, pickled: bytes, options: Configuration, seconds_left: float) -> Fields:
     _warm_up(meter)
-    prepared, options = pickle.loads(pickled), replace(options, log=meter.log)
+    prepared, options = pickle.loads(pickled), _ready(meter, options)
     with meter.timed(seconds_left, "solver"):
         outcome = single_model.decide(prepared, options, options.solve, options.timeout)
     return _outcome_fields(outcome)
@@ -87,14 +87,15 @@ def decide(meter: Meter, pickled: bytes, options: Configuration, seconds_left: f
 
 def verify(meter: Meter, instance: Instance, options: Configuration) -> Fields:
     network, property = read(meter, instance)
+    options = _ready(meter, options)
     with meter.timed(options.timeout, "attack"):
-        outcome = verify_with(network, property, replace(options, log=meter.log))
+        outcome = verify_with(network, property, options)
     return network_fields(network) | _outcome_fields(outcome)
 
 
 def solve_model(meter: Meter, file: File, options: Configuration, with_root: bool) -> Fields:
     meter.phase.set("reading")
-    milp, options = _model(file), replace(options, log=meter.log)
+    milp, options = _model(file), _ready(meter, options)
     permuted, profile = milp.permuted(options.permutation), options.axes.profile
     request = Request(
         options.timeout, seed=options.seed, profile=profile, parameters=options.parameters
@@ -140,6 +141,12 @@ def read(meter: Meter, instance: Instance) -> tuple[Network, Property]:
 
 def network_fields(network: Network) -> Fields:
     return {"relus": network.relu_count, "network_parameters": network.parameter_count}
+
+
+def _ready(meter: Meter, options: Configuration) -> Configuration:
+    """With the task's log, and its parameters checked outside the job's time."""
+    get_solver(options.solver, options.program).try_parameters(options.parameters)
+    return replace(options, log=meter.log)
 
 
 @functools.cache
