@@ -13,7 +13,8 @@ from prover.options import ONE_THREAD
 
 COMMANDS = (
     "verify", "export", "run", "plot", "report", "reproduce", "check", "baseline", "compare",
-    "robustness", "harden", "generate", "solvers", "tune", "supports",
+    "range", "monotone", "difference", "robustness", "harden",
+    "generate", "solvers", "tune", "supports",
 )  # fmt: skip
 
 

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from networks.arrays import Array, Matrix
 from networks.errors import InputError
+from networks.features import Features
 from networks.input_set import Constraints, InputSet
 from networks.network import Affine, Network, Relu
 
@@ -23,7 +24,8 @@ LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601
 class Deformation:
     """`pixels[row, column, channel]` is an index into the flat input; None if it is no image.
 
-    `corner` fixes the top left of a patch, which may otherwise lie anywhere.
+    `corner` fixes the top left of a patch, which may otherwise lie anywhere. `features` give each
+    input its own range, type and radius.
     """
 
     kind: str = "linf"
@@ -31,11 +33,16 @@ class Deformation:
     high: float = 1.0
     pixels: Array | None = None
     corner: tuple[int, int] | None = None
+    features: Features | None = None
 
     def __post_init__(self) -> None:
         if self.kind not in SETS:
             raise InputError(f"unknown deformation {self.kind!r}; choose from {', '.join(SETS)}")
-        if self.kind not in ("linf", "l1", "blur") and not math.isfinite(self.high - self.low):
+        if (self.kind == "features") != bool(self.features):
+            raise InputError(f"features have their own radii, so they do not go with {self.kind}")
+        if self.kind not in ("linf", "l1", "blur", "features") and not math.isfinite(
+            self.high - self.low
+        ):
             raise InputError(f"{self.kind} needs a finite range of valid values")
         if self.kind == "saturation" and self.image.shape[2] != 3:
             raise InputError(f"saturation needs 3 colour channels, not {self.image.shape[2]}")
@@ -61,7 +68,7 @@ class Deformation:
     def largest_radius(self, size: int) -> float:
         """For inputs of that size. Past it the set stops growing, or stops making sense."""
         match self.kind:
-            case "linf":
+            case "linf" | "features":
                 return self.high - self.low
             case "l1":
                 return (self.high - self.low) * size
@@ -152,6 +159,11 @@ def _linf(how: Deformation, sample: Array, radius: float) -> InputSet:
     return InputSet(np.maximum(sample - radius, how.low), np.minimum(sample + radius, how.high))
 
 
+def _features(how: Deformation, sample: Array, radius: float) -> InputSet:
+    assert how.features
+    return how.features.around(sample, radius)
+
+
 def _l1(how: Deformation, sample: Array, radius: float) -> InputSet:
     identity = sparse.eye_array(sample.size)
     up_and_down = sparse.hstack([identity, -identity], format="csr")
@@ -203,6 +215,7 @@ def _pixels(how: Deformation, sample: Array, radius: float) -> InputSet:
 
 SETS: dict[str, Callable[[Deformation, Array, float], InputSet]] = {
     "linf": _linf,
+    "features": _features,
     "l1": _l1,
     "brightness": _brightness,
     "contrast": _contrast,

@@ -21,10 +21,13 @@ from prover.formulations import DEFAULT_FORMULATION  # noqa: E402
 
 if TYPE_CHECKING:
     from bench.analysis.frame import load_results
+    from bench.questions.answers import Comparison, Range
+    from bench.questions.extremes import Extreme
     from bench.solvers.protocol import Solution
     from encoders.encode import Encoding
     from encoders.files import read_milp, write_milp
     from encoders.milp import Milp
+    from networks.features import Feature
     from networks.formula import all_of, any_of, at_most, negate
     from networks.input_set import InputSet
     from networks.network import Network
@@ -32,13 +35,58 @@ if TYPE_CHECKING:
     from networks.property import Property
     from networks.vnnlib import read_vnnlib, write_vnnlib
     from prover.outcome import Outcome
+    from relubench.questions import (
+        difference_within,
+        keeps_class,
+        largest_difference,
+        monotone,
+        output_range,
+    )
 
 __all__ = [
-    "InputError", "InputSet", "Milp", "Network", "Outcome", "Property", "Solution",
-    "all_of", "any_of", "at_most", "encode", "load_results", "negate", "read_milp", "read_onnx",
-    "read_vnnlib", "solve", "verify", "write_milp", "write_onnx", "write_vnnlib",
+    "Comparison",
+    "Extreme",
+    "Feature",
+    "InputError",
+    "InputSet",
+    "Milp",
+    "Network",
+    "Outcome",
+    "Property",
+    "Range",
+    "Solution",
+    "all_of",
+    "any_of",
+    "at_most",
+    "difference_within",
+    "encode",
+    "keeps_class",
+    "largest_difference",
+    "load_results",
+    "monotone",
+    "negate",
+    "output_range",
+    "read_milp",
+    "read_onnx",
+    "read_vnnlib",
+    "solve",
+    "verify",
+    "write_milp",
+    "write_onnx",
+    "write_vnnlib",
 ]  # fmt: skip
 _MODULES = {
+    "relubench.questions": (
+        "Comparison",
+        "Extreme",
+        "Feature",
+        "Range",
+        "difference_within",
+        "keeps_class",
+        "largest_difference",
+        "monotone",
+        "output_range",
+    ),
     "bench.analysis.frame": ("load_results",),
     "bench.solvers.protocol": ("Solution",),
     "prover.outcome": ("Outcome",),

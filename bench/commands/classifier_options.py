@@ -17,7 +17,7 @@ KINDS = (
     "linf", "l1", "brightness", "contrast", "brightness-contrast", "blur", "saturation", "patch",
     "pixels",
 )  # fmt: skip
-RADIUS_DEFAULTS = "linf 5% of the range, l1 the range, patch and pixels 1, others 0.25"
+RADIUS_DEFAULTS = "linf 5% of the range, l1 the range, patch, pixels and --features 1, others 0.25"
 
 
 SHARED = (
@@ -25,6 +25,8 @@ SHARED = (
     click.argument("data", default="digits"),
     click.option("--deformation", "kind", type=click.Choice(KINDS), default="linf",
                  help="How a sample may change."),
+    click.option("--features", "described", type=FILE,
+                 help="A CSV file with each input's own radius, range and type, in place of linf."),
     click.option("--at", "corner", type=(int, int), metavar="ROW COLUMN",
                  help="Fix the top left of a patch, counting from 0.  [default: anywhere]"),
     click.option("--range", "valid_range", type=(float, float), default=(0.0, 1.0),
@@ -50,7 +52,9 @@ def protect_inputs(folder: Path, written: tuple[str, ...], reading: dict[str, An
     from networks.datasets.reading import data_files
 
     outputs = [path for pattern in written for path in folder.glob(pattern)]
-    refuse_overwriting(outputs, [reading["network"], *data_files(reading["data"])])
+    refuse_overwriting(
+        outputs, [reading["network"], reading["described"], *data_files(reading["data"])]
+    )
 
 
 def shared_arguments(command: Callable[..., None]) -> Callable[..., None]:

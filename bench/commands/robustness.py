@@ -1,5 +1,7 @@
 """`robustness`: a classifier's certified accuracy on labelled samples."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,9 @@ WRITTEN = ("accuracy.*", "samples.csv", "records.*", "counterexamples/*", "witne
               help="The run's folder, resumed if it exists.  "
                    "[default: results/local/robustness-NETWORK-DEFORMATION]")  # fmt: skip
 @click.option("--plots/--no-plots", default=True, help="Draw the curve and the counterexamples.")
+@click.option("--at-least", type=click.FloatRange(0, 1), metavar="SHARE",
+              help="Exit with 1 if fewer are certified at the largest radius.")  # fmt: skip
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @shared_arguments
 def command(
     radii: tuple[float, ...],
@@ -31,6 +36,8 @@ def command(
     tolerance: float,
     out: Path | None,
     plots: bool,
+    at_least: float | None,
+    as_json: bool,
     options: Configuration,
     count: int | None,
     **reading: Any,
@@ -54,14 +61,26 @@ def command(
         survey.narrow(curve[-1], tolerance)
     points = survey.settle(curve)
     tables.write_tables(survey, points)
-    click.echo(f"Accuracy on {len(survey.data)} samples under {how.kind}:")
-    click.echo("\n".join(tables.accuracy_lines(points)))
+    lines = [f"Accuracy on {len(survey.data)} samples under {how.kind}:"]
+    lines += tables.accuracy_lines(points)
     if smallest:
-        click.echo("\n".join(tables.smallest_lines(survey.brackets)))
-    click.echo(f"Each sample: {folder / 'samples.csv'}")
+        lines += tables.smallest_lines(survey.brackets)
+    lines.append(f"Each sample: {folder / 'samples.csv'}")
+    summary: dict[str, Any] = {
+        "deformation": how.kind,
+        "accuracy": [*map(asdict, points)],
+        "folder": str(folder),
+    }
+    summary["samples"] = tables.sample_rows(survey)
+    click.echo(json.dumps(summary) if as_json else "\n".join(lines))
     if plots:
         from bench.robustness import figures
 
-        click.echo(f"Curve: {figures.draw_curve(survey, points)}")
+        click.echo(f"Curve: {figures.draw_curve(survey, points)}", err=as_json)
         if pictures := figures.draw_counterexamples(survey):
-            click.echo(f"Counterexamples ({len(pictures)}): {pictures[0].parent}")
+            click.echo(f"Counterexamples ({len(pictures)}): {pictures[0].parent}", err=as_json)
+    last = points[-1]
+    if at_least and last.certified / last.samples < at_least:
+        found = f"{last.certified} of {last.samples} samples are certified"
+        click.echo(f"{found} at radius {last.radius:g}, fewer than {at_least:g} of them", err=True)
+        raise SystemExit(1)

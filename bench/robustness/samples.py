@@ -12,17 +12,22 @@ from networks.arrays import Array
 from networks.datasets import Dataset, spreadsheet
 from networks.datasets.reading import Labelled, read_labelled
 from networks.errors import InputError
+from networks.features import Features
 from networks.files import blaming
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How to read samples. After division, every value must lie from `low` to `high`."""
+    """How to read samples. After division, every value must lie from `low` to `high`.
+
+    With `features`, every sample must also be valid for them, and headings may use their names.
+    """
 
     low: float = 0.0
     high: float = 1.0
     divide_by: float = 1.0
     label_column: str | None = None
+    features: Features | None = None
 
     def __post_init__(self) -> None:
         if not self.low < self.high:
@@ -78,6 +83,8 @@ def _columns(
             f"{size} inputs and a label"
         )
     sizes = {name: math.prod(shape) for name, shape in classifier.runtime.shapes.items()}
+    if reading.features and {name.lower() for name in reading.features.names} & {*table.headings}:
+        sizes = dict.fromkeys(reading.features.names, 1)
     label = spreadsheet.named_column(table, columns, reading.label_column, sizes)
     if label is None:
         label = _label_end(table, columns, classifier, reading)
@@ -133,4 +140,9 @@ def _checked(part: Labelled, classifier: Classifier, reading: Reading) -> Datase
             f"valid range, {reading.low:g} to {reading.high:g}. The file's values run from "
             f"{inputs.min():g} to {inputs.max():g}: scale them with --divide-by, or set --range"
         )
-    return Dataset((inputs / reading.divide_by).clip(reading.low, reading.high), labels)
+    inputs = (inputs / reading.divide_by).clip(reading.low, reading.high)
+    if reading.features:
+        for row, sample in enumerate(inputs):
+            with blaming(part.place(row)):
+                reading.features.check(sample)
+    return Dataset(inputs, labels)

@@ -9,10 +9,11 @@ from pathlib import Path
 from bench.robustness.survey import Accuracy, Bracket, Survey
 
 COUNTS = ("clean", "certified", "attacked", "undecided")
+SAMPLE_HEADINGS = ("sample", "label", "predicted", "safe_up_to", "broken_at", "changed_to")
 LISTED_SAMPLES = 20
 
 
-def write_csv(path: Path, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_csv(path: Path, headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([headings, *rows])
 
@@ -21,6 +22,11 @@ def write_tables(survey: Survey, points: Sequence[Accuracy]) -> None:
     columns = ("radius", "samples", *COUNTS)
     counts = ([getattr(point, name) for name in columns] for point in points)
     write_csv(survey.folder / "accuracy.csv", columns, counts)
+    rows = (row.values() for row in sample_rows(survey))
+    write_csv(survey.folder / "samples.csv", SAMPLE_HEADINGS, rows)
+
+
+def sample_rows(survey: Survey) -> list[dict[str, object]]:
     predicted = survey.classifier.scores(survey.data.inputs).argmax(axis=1)
     names, rows = survey.classifier.names, []
     for row, (bracket, label) in enumerate(zip(survey.brackets, survey.data.labels, strict=True)):
@@ -29,8 +35,7 @@ def write_tables(survey: Survey, points: Sequence[Accuracy]) -> None:
         broken = bracket.broken if bracket.broken < math.inf else None
         rival = None if found is None else survey.classifier.rival(found, label)
         rows.append([row, names[label], names[predicted[row]], proved, broken, rival])
-    headings = ("sample", "label", "predicted", "safe_up_to", "broken_at", "changed_to")
-    write_csv(survey.folder / "samples.csv", headings, rows)
+    return [dict(zip(SAMPLE_HEADINGS, row, strict=True)) for row in rows]
 
 
 def write_rounds(series: dict[str, list[Accuracy]], folder: Path) -> None:

@@ -40,15 +40,19 @@ class Table:
 
     def check_numbers(self, columns: list[int]) -> None:
         for column in sorted(self.words.keys() & columns):
-            _number(f"{self.path}, line {self.lines[0]}", column, str(self.words[column][0]), False)
+            number(f"{self.path}, line {self.lines[0]}", column, str(self.words[column][0]), False)
 
 
-def read_table(path: Path) -> Table:
+def read_lines(path: Path) -> list[str]:
     # Numbers are ASCII, so whatever fails to decode is in a heading or gets its own error.
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8, or as .npz")
-    rows, decimal_comma = _rows(path, text.replace("\N{MINUS SIGN}", "-").split("\n"))
+    return text.replace("\N{MINUS SIGN}", "-").split("\n")
+
+
+def read_table(path: Path) -> Table:
+    rows, decimal_comma = _rows(path, read_lines(path))
     headings, rows = _split_header(rows)
     if not rows:
         raise InputError(f"{path} holds no rows of numbers")
@@ -67,7 +71,7 @@ def read_table(path: Path) -> Table:
     for row, (line, cells) in enumerate(rows):
         place = f"{path}, line {line}"
         values[row] = [
-            np.nan if column in words else _number(place, column, cell, decimal_comma)
+            np.nan if column in words else number(place, column, cell, decimal_comma)
             for column, cell in enumerate(cells)
         ]
     if headings and len(headings) != width:
@@ -116,7 +120,7 @@ def _split_header(
     return headings, []
 
 
-def _number(place: str, column: int, cell: str, decimal_comma: bool) -> float:
+def number(place: str, column: int, cell: str, decimal_comma: bool) -> float:
     grouping = "." if decimal_comma else ","
     if grouping in cell and GROUPED.fullmatch(cell):
         raise InputError(

@@ -1,0 +1,1 @@
+"""Questions that need no VNN-LIB: ranges, monotonicity and differences between models."""
