@@ -1,14 +1,14 @@
 """Interval arithmetic, and what any bounds say about the neurons that matter."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import assert_never
 
 import numpy as np
 
 from encoders.rounding import rounding_error
 from networks.arrays import Array
 from networks.errors import InputError
-from networks.network import Affine, Max, Network, Node, Relu
+from networks.network import Affine, Max, Network, Node, Relu, Smooth, unsupported
 from networks.rounding import ErrorModel
 
 # A product of two such bounds still fits in a float64.
@@ -21,7 +21,9 @@ class Overflow(InputError):
 
 def check_size(lower: Array, upper: Array) -> None:
     if not (np.maximum(-lower, upper) <= LARGEST_BOUND).all():
-        raise Overflow(f"the bounds on a neuron exceed the limit of {LARGEST_BOUND:g}")
+        raise Overflow(
+            f"a neuron may be undefined, or its bounds exceed the limit of {LARGEST_BOUND:g}"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +33,8 @@ class Bounds:
     lower: list[Array]
     upper: list[Array]
 
-    def magnitudes(self, node: Affine) -> dict[int, Array]:
-        """Of the tensors that the node reads."""
-        return {src: np.maximum(-self.lower[src], self.upper[src]) for src in node.terms}
+    def of(self, tensor: int) -> tuple[Array, Array]:
+        return self.lower[tensor], self.upper[tensor]
 
     def append(self, node: Node, error: Array | float = 0.0) -> None:
         """Bound the next tensor, which may be off by `error`, from the bounds on earlier ones."""
@@ -46,8 +47,10 @@ class Bounds:
                 lower, upper = (
                     side[node.source][node.groups].max(axis=1) for side in (self.lower, self.upper)
                 )
+            case Smooth():
+                lower, upper = node.curve.offsets(*self.of(node.source), 0.0)
             case _:
-                assert_never(node)
+                raise unsupported(node)
         self.lower.append(lower - error)
         self.upper.append(upper + error)
 
@@ -67,11 +70,7 @@ class Bounds:
         """These bounds on a network's first tensors, and interval bounds on the rest."""
         bounds = Bounds(list(self.lower), list(self.upper))
         for node in network.nodes[len(self.lower) - 1 :]:
-            if errors and isinstance(node, Affine) and node.rounding:
-                sizes = bounds.magnitudes(node)
-                bounds.append(node, errors.error(node.terms, node.rounding, sizes))
-            else:
-                bounds.append(node)
+            bounds.append(node, own_error(node, bounds.of, errors))
         return bounds
 
     def contenders(self, node: Max, among: Array) -> Array:
@@ -98,13 +97,27 @@ class Bounds:
                         needed[source] |= needed[tensor] @ abs(weights) > 0
                 case Relu():
                     needed[node.source] |= needed[tensor] & (self.upper[node.source] > 0)
+                case Smooth():
+                    needed[node.source] |= needed[tensor]
                 case Max():
                     anyone = np.ones(network.sizes[node.source], bool)
                     used = self.contenders(node, anyone) & needed[tensor][:, None]
                     needed[node.source][node.groups[used]] = True
                 case _:
-                    assert_never(node)
+                    raise unsupported(node)
         return needed
+
+
+def own_error(
+    node: Node, limits: Callable[[int], tuple[Array, Array]], errors: ErrorModel | None
+) -> Array | float:
+    """What running the node adds to its result, given the limits of each tensor."""
+    if errors and isinstance(node, Affine) and node.rounding:
+        sizes = {source: np.abs(limits(source)).max(axis=0) for source in node.terms}
+        return errors.error(node.terms, node.rounding, sizes)
+    if errors and isinstance(node, Smooth):
+        return node.curve.error(*limits(node.source), errors.dtype)
+    return 0.0
 
 
 def interval_bounds(network: Network, lower: Array, upper: Array) -> Bounds:

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import assert_never
 
 import numpy as np
 from scipy import sparse
 
 from encoders.bounds import Bounds, check_size
+from encoders.enclosure import enclose
 from encoders.expression import Expression
 from encoders.influence import Influence
 from encoders.margins import balancing_factors, undecided
@@ -18,7 +18,7 @@ from networks.composition import chain
 from networks.deadline import Deadline
 from networks.formula import atoms
 from networks.input_set import InputSet
-from networks.network import Affine, Max, Network, Relu
+from networks.network import Affine, Max, Network, Relu, Smooth, unsupported
 from networks.query import Query
 
 # Five times the loosest feasibility tolerance of the three solvers.
@@ -80,19 +80,27 @@ def encode_query(
         shrink = Affine({0: sparse.diags_array(factors, format="csr")}, np.zeros(len(factors)))
         network = chain(network, Network(len(factors), (shrink,)))
     network = chain(network, query.max_layers([formula]))
-    encoder = Encoder(network, query.input_set, bounds.extended(network), kind)
+    encoder = Encoder(network, query.input_set, bounds.extended(network), kind, query.focus)
     encoding = encoder.encode(float((factors * query.clearance)[used].max()), deadline)
     return replace(encoding, omitted_bound=omitted_bound, atoms=used, factors=factors[used])
 
 
 class Encoder:
-    def __init__(self, network: Network, box: InputSet, bounds: Bounds, kind: type[Kind]) -> None:
+    def __init__(
+        self,
+        network: Network,
+        box: InputSet,
+        bounds: Bounds,
+        kind: type[Kind],
+        focus: tuple[Array, ...],
+    ) -> None:
         check_size(np.concatenate(bounds.lower), np.concatenate(bounds.upper))
         self.network, self.box, self.bounds = network, box, bounds
         self.rows = kind(network, bounds)
         self.builder, self.plain = self.rows.builder, not kind.rescaled
         self.influence = Influence.of(network, bounds)
         self.known = network.activations(box.anchor)
+        self.focus = [network.activations(point) for point in focus]
         self.unstable, self.big_m = 0, 0.0
 
     def encode(self, least_margin: float, deadline: Deadline) -> Encoding:
@@ -106,8 +114,10 @@ class Encoder:
                     values.append(self._relu(tensor, self._neurons(values, node.source)))
                 case Max():
                     values.append(self._max(node, tensor, self._neurons(values, node.source)))
+                case Smooth():
+                    values.append(self._smooth(node, tensor, self._neurons(values, node.source)))
                 case _:
-                    assert_never(node)
+                    raise unsupported(node)
         self.rows.strengthen(values[-1], deadline)
         self.big_m = max(self.big_m, self.rows.big_m)
         if not self.builder.known.size:  # Solvers and their readers refuse a model with no column.
@@ -157,6 +167,11 @@ class Encoder:
         outputs = self.rows.relu(a.take(rows), rewarded[rows]).placed(rows, size)
         # Active ReLUs are substituted away: solvers are faster on fewer, denser rows.
         return outputs + a.value.take(active).placed(active, size) if active.size else outputs
+
+    def _smooth(self, node: Smooth, tensor: int, a: Neurons) -> Expression:
+        rows = np.flatnonzero(self.influence.needed[tensor])
+        focus = [values[node.source][rows] for values in self.focus]
+        return enclose(self.rows, node.curve, a.take(rows), focus).placed(rows, len(a.known))
 
     def _max(self, node: Max, tensor: int, a: Neurons) -> Expression:
         needed, rewarded = self.influence.needed, self.influence.rewarded[tensor]

@@ -1,13 +1,12 @@
 """How each neuron bears on z."""
 
 from dataclasses import dataclass
-from typing import assert_never
 
 import numpy as np
 
 from encoders.bounds import Bounds
 from networks.arrays import Array
-from networks.network import Affine, Max, Network, Relu
+from networks.network import Affine, Max, Network, Relu, Smooth, unsupported
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +39,11 @@ class Influence:
                     effects[node.source] += effect
                 case Max():
                     np.maximum.at(effects[node.source].T, node.groups, effect.T[:, None])
+                case Smooth():
+                    steepest = np.abs(node.curve.slopes(*bounds.of(node.source))).max(axis=0)
+                    effects[node.source][:2] += signs.sum(axis=0)
+                    effects[node.source][2] += effect[2] * steepest**2
                 case _:
-                    assert_never(node)
+                    raise unsupported(node)
         gains = [np.sqrt(effect[2]) * mask for effect, mask in zip(effects, needed, strict=True)]
         return cls(needed, [effect[1] > 0 for effect in effects], gains)

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from networks.composition import chain
-from networks.input_set import InputSet
+from networks.formula import atoms
 from networks.network import Affine, Network, Node
+from networks.property import Property
 from networks.rounding import ErrorModel, Rounding
 
 
@@ -24,10 +25,11 @@ def as_run(network: Network) -> Network:
     return replace(network, nodes=tuple(map(rounded, network.nodes)))
 
 
-def with_rounded_inputs(box: InputSet, errors: ErrorModel) -> Network | None:
+def with_rounded_inputs(prop: Property, errors: ErrorModel) -> Network | None:
     """The set's deformation, then the rounding of any inputs that the model's type cannot hold."""
+    box = prop.input_set
     zeros, kind = np.zeros(box.input_size), np.finfo(errors.dtype)
-    if box.deformation:
+    if box.deformation or any(atom.inputs for atom in atoms(prop.violation)):
         rounding = Rounding(1, zeros, zeros + kind.tiny, (1.0, 0.0))
     else:
         with np.errstate(over="ignore"):

@@ -37,6 +37,9 @@ def _with_own_box(query: Query, disjunct: Formula) -> Case:
             rest.append(part)
             continue
         ((index, coefficient),) = part.inputs
+        if query.input_set.lower[index] == query.input_set.upper[index]:
+            rest.append(part)  # The model may see this input rounded, outside the box.
+            continue
         limit = -part.constant / coefficient
         if part.strict or abs(coefficient) != 1:
             # The box can only approximate this atom, so it errs outward and the atom stays.

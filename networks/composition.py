@@ -1,23 +1,15 @@
 """New networks from old ones."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from networks.network import Affine, Network, Node
+from networks.network import Affine, Network, Node, renumbered
 
 
 def chain(first: Network, second: Network) -> Network:
     """Feed the output of `first` to `second`. The tensors of `first` keep their numbers."""
     shift = len(first.nodes)
-
-    def shifted(node: Node) -> Node:
-        if isinstance(node, Affine):
-            terms = {source + shift: weights for source, weights in node.terms.items()}
-            return replace(node, terms=terms)
-        return replace(node, source=node.source + shift)
-
-    return Network(first.input_size, first.nodes + tuple(map(shifted, second.nodes)))
+    nodes = (renumbered(node, lambda tensor: tensor + shift) for node in second.nodes)
+    return Network(first.input_size, (*first.nodes, *nodes))
 
 
 def in_single_precision(network: Network) -> Network:

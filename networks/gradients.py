@@ -7,7 +7,7 @@ from typing import assert_never
 import numpy as np
 
 from networks.arrays import Array
-from networks.network import Affine, Max, Network, Relu
+from networks.network import Affine, Max, Network, Product, Relu, Smooth
 
 
 def input_gradient(network: Network, activations: list[Array], output_gradient: Array) -> Array:
@@ -37,6 +37,11 @@ def backpropagate(
                 add(node.source, gradient * (activations[tensor] > 0))
             case Max():
                 add(node.source, _to_winners(node, activations[node.source], gradient))
+            case Smooth():
+                add(node.source, gradient * node.curve.derivative(activations[node.source]))
+            case Product():
+                add(node.source, gradient * activations[node.other])
+                add(node.other, gradient * activations[node.source])
             case _:
                 assert_never(node)
     yield from gradients.items()

@@ -1,12 +1,14 @@
-"""A piecewise-linear network: a DAG over flat vectors with three kinds of node."""
+"""A network: a DAG over flat vectors with few kinds of node."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias, assert_never
 
 import numpy as np
 
 from networks.arrays import Array, Matrix
+from networks.curves import CURVES, Curve
 from networks.errors import InputError
 from networks.rounding import Rounding
 
@@ -36,8 +38,50 @@ class Max:
     groups: Array
 
 
-Node: TypeAlias = Affine | Relu | Max
-Head: TypeAlias = Literal["softmax", "log_softmax", "sigmoid"]
+@dataclass(frozen=True, eq=False)
+class Smooth:
+    """The function that `CURVES` has under this name, applied to each entry."""
+
+    source: int
+    function: str
+
+    @property
+    def curve(self) -> Curve:
+        return CURVES[self.function]
+
+
+@dataclass(frozen=True, eq=False)
+class Product:
+    """Entry by entry. A query rewrites it as squares, so bounds and models never meet one."""
+
+    source: int
+    other: int
+
+
+Node: TypeAlias = Affine | Relu | Max | Smooth | Product
+Head: TypeAlias = Literal[
+    "softmax", "log_softmax", "sigmoid",
+    "argmax", "argmax of softmax", "argmax of log_softmax", "argmax of sigmoid",
+]  # fmt: skip
+
+
+def sources(node: Node) -> list[int]:
+    if isinstance(node, Affine):
+        return list(node.terms)
+    return [node.source, node.other] if isinstance(node, Product) else [node.source]
+
+
+def renumbered(node: Node, number: Callable[[int], int]) -> Node:
+    if isinstance(node, Affine):
+        return replace(node, terms={number(src): weights for src, weights in node.terms.items()})
+    if isinstance(node, Product):
+        return Product(number(node.source), number(node.other))
+    return replace(node, source=number(node.source))
+
+
+def unsupported(node: Product) -> TypeError:
+    """Ends a match on the nodes of a query, so that a new kind fails both in mypy and when run."""
+    return TypeError(f"{type(node).__name__} has no place in a query")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +129,7 @@ class Network:
             match node:
                 case Affine():
                     sizes.append(len(node.bias))
-                case Relu():
+                case Relu() | Smooth() | Product():
                     sizes.append(sizes[node.source])
                 case Max():
                     sizes.append(len(node.groups))
@@ -100,6 +144,10 @@ class Network:
     @property
     def relu_count(self) -> int:
         return sum(self.sizes[node.source] for node in self.nodes if isinstance(node, Relu))
+
+    @property
+    def is_curved(self) -> bool:
+        return any(isinstance(node, Smooth | Product) for node in self.nodes)
 
     @property
     def parameter_count(self) -> int:
@@ -123,6 +171,11 @@ class Network:
                     value = np.maximum(values[node.source], 0)
                 case Max():
                     value = values[node.source][..., node.groups.T].max(axis=-2)
+                case Smooth():
+                    with np.errstate(all="ignore"):
+                        value = node.curve.value(values[node.source])
+                case Product():
+                    value = values[node.source] * values[node.other]
                 case _:
                     assert_never(node)
             values.append(value)

@@ -15,8 +15,10 @@ from networks.formula import FALSE, TRUE, And, Atom, Formula, Terms, atoms, subs
 from networks.heads import without_head
 from networks.input_set import InputSet
 from networks.network import Affine, Max, Network, Node
+from networks.products import without_products
 from networks.property import Property
 from networks.rounding import ErrorModel
+from networks.ties import without_ties
 
 # Sixteen float32 roundings of the terms that a margin sums.
 RELATIVE_CLEARANCE = 2.0**-20
@@ -31,7 +33,8 @@ class Query:
 
     z is the formula over those margins with AND as max and OR as min, so z <= 0 at a violation.
     With `errors`, the question is about the model as it runs. `allowance` is then what bounds on
-    the real-valued margins must clear besides the clearance.
+    the real-valued margins must clear besides the clearance. A model encloses curves closely at
+    the parameters in `focus`.
     """
 
     margins: Network
@@ -40,18 +43,21 @@ class Query:
     input_set: InputSet
     errors: ErrorModel | None = None
     allowance: Array | float = 0.0
+    focus: tuple[Array, ...] = ()
 
     @classmethod
     def of(cls, network: Network, prop: Property, errors: ErrorModel | None = None) -> "Query":
         prop.check_fits(network)
         dtype = errors.dtype if errors else None
-        formula = without_head(prop.violation, network.head, network.output_size, dtype)
+        formula = without_head(
+            without_ties(prop.violation, network), network.head, network.output_size, dtype
+        )
         formula = substitute(formula, lambda atom: atom)
         formula = _CONSTANT_ATOMS.get(formula, formula)
         distinct = list(dict.fromkeys(atoms(formula)))
         deformation = prop.input_set.deformation
         if errors:
-            network, deformation = as_run(network), with_rounded_inputs(prop.input_set, errors)
+            network, deformation = as_run(network), with_rounded_inputs(prop, errors)
         body = chain(deformation, network) if deformation else network
         terms: dict[int, Matrix] = {
             len(body.nodes): _matrix([atom.outputs for atom in distinct], network.output_size)
@@ -63,7 +69,7 @@ class Query:
             terms[inputs] = terms[inputs] + on_inputs if inputs in terms else on_inputs
         last = Affine(terms, np.array([atom.constant for atom in distinct]))
         positions = {atom: position for position, atom in enumerate(distinct)}
-        margins = Network(body.input_size, (*body.nodes, last))
+        margins = without_products(Network(body.input_size, (*body.nodes, last)), prop.input_set)
         return cls(margins, positions, formula, prop.input_set, errors)
 
     @cached_property

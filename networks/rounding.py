@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from networks.arrays import Array, Matrix
 
@@ -41,25 +42,50 @@ class ErrorModel:
     def name(self) -> str:
         return "probabilistic" if self.probabilistic else "worst-case"
 
-    def rates(self, rounding: Rounding) -> tuple[float, float]:
-        """The error for each unit of the terms' 1-norm, and of their 2-norm."""
-        count, unit = rounding.count, float(np.finfo(self.dtype).eps) / 2
-        worst = math.expm1(count * unit) * (1 + 1e-6)  # The last factor is for our own rounding.
-        share = DEVIATIONS / math.sqrt(count or 1)
-        # The 2-norm pays for sums in which a few large terms absorb the rest.
-        return (share * worst, worst) if self.probabilistic and share < 0.5 else (worst, 0.0)
+    @property
+    def unit(self) -> float:
+        return float(np.finfo(self.dtype).eps) / 2
 
-    @np.errstate(over="ignore", invalid="ignore")
+    def rate(self, rounding: Rounding) -> float:
+        """The worst error for each unit of the terms' magnitudes, with room for our own."""
+        return math.expm1(rounding.count * self.unit) * (1 + 1e-6)
+
+    def assumes(self, rounding: Rounding) -> bool:
+        """Whether the sums are long enough for independent errors to give a smaller bound."""
+        return self.probabilistic and rounding.count > (2 * DEVIATIONS) ** 2
+
+    @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def error(
         self, terms: Mapping[int, Matrix], rounding: Rounding, magnitudes: Mapping[int, Array]
     ) -> Array:
         """For each output, given its sources' greatest magnitudes. Infinite if it may overflow."""
-        linear, quadratic = self.rates(rounding)
         size = sum((abs(w) @ magnitudes[src] for src, w in terms.items()), rounding.bias_size)
-        error = linear * size + rounding.floor
-        if quadratic:
-            squares = (w**2 @ magnitudes[src] ** 2 for src, w in terms.items())
-            error += quadratic * np.sqrt(sum(squares, rounding.bias_size**2))
+        error = self.rate(rounding) * size
+        if self.assumes(rounding):
+            biased = sum(
+                _biased_terms(w, magnitudes[src], size, math.sqrt(4 * self.unit * rounding.count))
+                for src, w in terms.items()
+            )
+            error *= np.fmin(1, (DEVIATIONS * math.sqrt(rounding.count) + biased) / rounding.count)
         largest = max((magnitudes[source].max(initial=0) for source in terms), default=0)
-        peak = np.maximum(size + error, rounding.peak[0] * largest + rounding.peak[1])
-        return np.where(peak * (1 + linear + quadratic) < np.finfo(self.dtype).max, error, np.inf)
+        peak = np.maximum(size, rounding.peak[0] * largest + rounding.peak[1])
+        fits = peak * (1 + self.rate(rounding)) < np.finfo(self.dtype).max
+        return np.where(fits, error + rounding.floor, np.inf)
+
+
+def _biased_terms(weights: Matrix, magnitudes: Array, size: Array, small: float) -> Array:
+    """About how many terms of each sum may err in one direction, and so are charged in full.
+
+    Equal terms round alike, and tiny ones are absorbed. A term is not tiny unless its weight or its
+    source is below the share `small` of what is usual in its sum.
+    """
+    total = abs(weights) @ np.ones(len(magnitudes))
+    rows = sparse.csr_array(abs(weights))
+    counts = np.diff(rows.indptr)
+    row, mean = np.repeat(np.arange(len(counts)), counts), total / np.maximum(counts, 1)
+    values = rows.data[np.lexsort((rows.data, row))]
+    is_biased = (np.diff(values, prepend=0) == 0) | (values < small * mean[row])
+    usual = np.where(total > 0, size / total, 0)
+    is_tiny = (magnitudes > 0) & (magnitudes < small * usual.max(initial=0))
+    on_tiny = np.where(total > 0, abs(weights) @ (1.0 * is_tiny) / mean, 0)
+    return np.bincount(row, is_biased, len(counts)) + on_tiny

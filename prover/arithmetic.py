@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from encoders.bounds import Bounds, Overflow
+from encoders.bounds import Bounds, Overflow, own_error
 from encoders.encode import Encoding
 from networks.arrays import Array
 from networks.as_run import as_run
@@ -40,7 +40,7 @@ def ladder(network: Network, prop: Property, options: Options) -> Ladder:
         return [None]
     worst, probable = ErrorModel(network.dtype), ErrorModel(network.dtype, probabilistic=True)
     roundings = (node.rounding for node in as_run(network).nodes if isinstance(node, Affine))
-    has_long_sums = any(probable.rates(each) != worst.rates(each) for each in roundings if each)
+    has_long_sums = any(probable.assumes(each) for each in roundings if each)
     return [worst, probable, None] if has_long_sums else [worst, None]
 
 
@@ -55,10 +55,11 @@ def allowance_at(query: Query, point: Array) -> float:
     network = chain(query.margins, query.z_layers)
     values, total = network.activations(point[None]), 0.0
     for tensor, gradient in backpropagate(network, values, np.ones((1, 1))):
-        node = network.nodes[tensor - 1] if tensor else None
-        if query.errors and isinstance(node, Affine) and node.rounding:
-            sizes = {source: abs(values[source][0]) for source in node.terms}
-            total += abs(gradient[0]) @ query.errors.error(node.terms, node.rounding, sizes)
+        if tensor:
+            error = own_error(
+                network.nodes[tensor - 1], lambda t: (values[t][0],) * 2, query.errors
+            )
+            total += (abs(gradient[0]) * error).sum()
     return math.inf if math.isnan(total) else float(total)
 
 

@@ -58,6 +58,8 @@ class Evidence:
         except Concluded as concluded:
             return concluded.outcome
         except OutOfTime:
+            if self.witness:  # It was found on the way to the least z.
+                return self.violated(self.clock.current)
             return self.timed_out()
         except Overflow as overflow:
             self.allowance = math.inf

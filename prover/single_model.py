@@ -30,7 +30,7 @@ from prover.formulations import DEFAULT_FORMULATION, Formulation
 from prover.options import Options
 from prover.outcome import Outcome
 from prover.solver import Solve, Status
-from prover.solving import solve_encoding, why_unsettled
+from prover.solving import refocused, solve_encoding, why_unsettled
 
 
 @dataclass(eq=False)
@@ -48,6 +48,7 @@ class Prepared:
     bound: float = -math.inf
     allowance: float = 0.0
     encoding: Encoding | None = None
+    bounds: Bounds | None = None  # Kept where the model may need refining.
     stopped_in: str | None = None
     overflow: str | None = None
 
@@ -66,7 +67,8 @@ def encode(
     """The model that the `milp` strategy solves. With `minimise`, no disjunct is left out."""
     options = Options(formulation=formulation, minimise=minimise, arithmetic=arithmetic)
     prepared = _unprepared(network, prop, ladder(network, prop, options), {})
-    encoding = _encode(prepared, _bound(prepared, options, NEVER), options, NEVER)
+    bounds = _bound(prepared, options, NEVER)
+    encoding = _encode(prepared.query, bounds, options, NEVER)
     if prepared.query.errors or asked(prop, options) == "real" or encoding.distrust:
         return encoding
     return replace(encoding, distrust="z at one input leaves no room for the model's rounding")
@@ -93,7 +95,8 @@ def _prepare(
         needs_solver = options.minimise or Formulation.named(options.formulation).is_literal
         if needs_solver or prepared.query.still_open(bounds.lower[-1]) != FALSE:
             with clock.phase("encoding"):
-                prepared.encoding = _encode(prepared, bounds, options, clock)
+                prepared.encoding = _encode(prepared.query, bounds, options, clock)
+                prepared.bounds = bounds if network.is_curved else None
     except OutOfTime:
         prepared.stopped_in = clock.current
     except Overflow as error:
@@ -122,8 +125,8 @@ def _bound(prepared: Prepared, options: Options, deadline: Deadline) -> Bounds:
     return bounds
 
 
-def _encode(prepared: Prepared, bounds: Bounds, options: Options, deadline: Deadline) -> Encoding:
-    formulation, query = Formulation.named(options.formulation), prepared.query
+def _encode(query: Query, bounds: Bounds, options: Options, deadline: Deadline) -> Encoding:
+    formulation = Formulation.named(options.formulation)
     return with_cutoff_raised(formulation.encode(query, bounds, options.minimise, deadline), query)
 
 
@@ -150,24 +153,33 @@ def _decide(prepared: Prepared, options: Options, solve: Solve, evidence: Eviden
         return evidence.unsettled(prepared.overflow, "bounds")
     if encoding is None:
         return evidence.proved("bounds")
-    evidence.note_model(encoding)
     evidence.clock.enter("encoding")
-    # If the first violation fails to replay, search on for the deepest.
-    for stop_at_violation in (True, False):
+    stop_at_violation = True
+    while True:
+        evidence.note_model(encoding)
         answer = solve_encoding(encoding, options, solve, evidence.clock, stop_at_violation)
         evidence.note_answer(answer)
         evidence.trace = answer.solution.trace
         evidence.bound = max(evidence.bound, min(answer.bound, encoding.omitted_bound))
         point = query.input_set.anchor if answer.parameters is None else answer.parameters
-        if evidence.consider(point, 2 * encoding.cutoff):
-            outcome = evidence.violated("solver")
-            short = " Time ran out before the least z was found."
-            is_short = answer.stopped and options.minimise
-            return replace(outcome, reason=outcome.reason + short) if is_short else outcome
-        if answer.stopped:
-            return evidence.timed_out()
-        if answer.proved:
-            return evidence.proved("solver")
-        if answer.solution.status != Status.TARGET:
+        decided = evidence.consider(point, 2 * encoding.cutoff) or answer.proved
+        closer = refocused(query, encoding, answer, options.minimise)
+        if closer and prepared.bounds and (options.minimise or not decided):
+            with evidence.clock.phase("encoding"):
+                query = closer
+                encoding = _encode(query, prepared.bounds, options, evidence.clock)
+        elif not decided and answer.solution.status == Status.TARGET and stop_at_violation:
+            stop_at_violation = False  # The first violation did not replay, so find the deepest.
+        else:
             break
+    if evidence.witness:
+        outcome = evidence.violated("solver")
+        short = " Time ran out before the least z was found." * (
+            answer.stopped and options.minimise
+        )
+        return replace(outcome, reason=outcome.reason + short)
+    if answer.stopped:
+        return evidence.timed_out()
+    if answer.proved:
+        return evidence.proved("solver")
     return evidence.unsettled(why_unsettled(encoding, answer))

@@ -11,12 +11,14 @@ import numpy as np
 from encoders.encode import Encoding
 from encoders.milp import Milp
 from networks.arrays import Array
+from networks.query import Query
 from prover.clock import Clock
 from prover.options import Options, default_profile
 from prover.solver import Request, Solution, Solve, Status
 
 # HiGHS refuses larger coefficients, and from 1e20 up every solver reads a number as infinite.
 LARGEST_NUMBER = 1e15
+ROUNDS = 40  # Of refining the enclosures of curves.
 _STOPPED = (Status.TIME_LIMIT, Status.NODE_LIMIT)
 
 
@@ -125,6 +127,16 @@ def why_unsettled(encoding: Encoding, answer: Answer) -> str:
     if answer.bound < -encoding.cutoff:
         return "the solver's violation does not replay in onnxruntime"
     return f"the least z is within the proof margin, {encoding.cutoff:.3g}, of zero"
+
+
+def refocused(query: Query, encoding: Encoding, answer: Answer, minimise: bool) -> Query | None:
+    """The query with closer enclosures at the solver's point, if their slack is what it found."""
+    point = answer.parameters
+    if point is None or answer.stopped or not query.margins.is_curved or len(query.focus) == ROUNDS:
+        return None
+    z = query.z(query.margins(point.clip(query.input_set.lower, query.input_set.upper)))
+    is_spurious = z > (answer.bound + 2 * encoding.close_call if minimise else encoding.cutoff)
+    return replace(query, focus=(*query.focus, point)) if is_spurious else None
 
 
 def _rejected(solution: Solution, why: str) -> Answer:

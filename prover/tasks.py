@@ -18,7 +18,7 @@ from prover.search.leaf import Leaf
 from prover.search.loop import cost_of_a_part
 from prover.search.proof import Proof
 from prover.solver import Solve, Status
-from prover.solving import Answer, solve_encoding, why_unsettled
+from prover.solving import Answer, refocused, solve_encoding, why_unsettled
 
 # In the units of `cost_of_a_part`: a turn of a search, the overhead of a batch, and a small MILP.
 SLICE_WORK, BATCH_WORK, MODEL_WORK = 1e8, 1.5e6, 2e7
@@ -96,9 +96,13 @@ def _solve(task: Leaf | Model, options: Options, solve: Solve, clock: Clock) -> 
     if answer.stopped:
         bound = -math.inf if isinstance(task, Leaf) else min(answer.bound, encoding.omitted_bound)
         progress.remaining.append(replace(task, bound=max(task.bound, bound)))
+    elif answer.proved:
+        pass
+    elif isinstance(task, Model) and (closer := refocused(task.query, encoding, answer, False)):
+        progress.remaining.append(replace(task, query=closer))
     elif answer.solution.status == Status.TARGET and isinstance(task, Model):
         progress.remaining.append(replace(task, stop_at_violation=False))
-    elif not answer.proved:
+    else:
         progress.unsettled = why_unsettled(encoding, answer)
     return progress
 

@@ -1,7 +1,6 @@
 """The big-M model as textbooks give it: one M, a binary for every choice, no rescaling."""
 
 from dataclasses import replace
-from typing import assert_never
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from encoders.expression import Expression
 from encoders.rows import big_m
 from encoders.rows.interface import Neurons
 from networks.arrays import Array
-from networks.network import Affine, Max, Network, Relu
+from networks.network import Affine, Max, Network, Relu, Smooth, unsupported
 
 
 class Rows(big_m.Rows):
@@ -24,11 +23,11 @@ class Rows(big_m.Rows):
             match node:
                 case Affine():
                     pass
-                case Relu() | Max():
+                case Relu() | Max() | Smooth():
                     low, high = bounds.lower[node.source].min(), bounds.upper[node.source].max()
-                    largest = max(largest, high, -low, high - low if isinstance(node, Max) else 0)
+                    largest = max(largest, high, -low, 0 if isinstance(node, Relu) else high - low)
                 case _:
-                    assert_never(node)
+                    raise unsupported(node)
         self.big_m = float(np.ceil(largest))
 
     def relu(self, a: Neurons, rewarded: Array) -> Expression:

@@ -64,12 +64,26 @@ class LinearPrograms:
         builder = ModelBuilder(exact_slack=True)
         inputs, zeros = network.inputs, np.zeros(network.neurons)
         above, below = upper[inputs:].clip(0), (-lower[inputs:]).clip(0)
+        curved, (least, most) = network.is_curved, network.ranges(lower, upper)
         builder.add_columns(np.zeros(inputs), lower[:inputs], upper[:inputs])
-        positive = builder.add_columns(zeros, 0, above)
+        limits = np.where(curved, least[inputs:], 0), np.where(curved, most[inputs:], above)
+        positive = builder.add_columns(zeros, *limits)
         negative = builder.add_columns(zeros, 0, below)
-        value = Expression(network.weights, network.bias, network.slack)
-        builder.add_rows(value - positive + negative, 0, 0)
-        builder.add_rows(positive.scaled(below) + negative.scaled(above), upper=above * below)
+        value, relus = (
+            Expression(network.weights, network.bias, network.slack),
+            np.flatnonzero(~curved),
+        )
+        builder.add_rows((value - positive + negative).take(relus), 0, 0)
+        chords = positive.scaled(below) + negative.scaled(above)
+        builder.add_rows(chords.take(relus), upper=(above * below)[relus])
+        for layer, each in network.curved_layers:
+            rows_of = np.arange(layer.start, layer.stop)
+            a, output = value.take(rows_of), positive.take(rows_of)
+            slope, floor, chord, intercept = each.lines(
+                lower[inputs:, None][layer], upper[inputs:, None][layer]
+            )[..., 0]
+            builder.add_rows(output - a.scaled(slope), lower=floor)
+            builder.add_rows(output - a.scaled(chord), upper=intercept)
         if rows := self.constraints:
             builder.add_rows(self.box.times(rows.matrix), rows.lower, rows.upper)
         return builder.build()

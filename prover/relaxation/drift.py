@@ -1,15 +1,14 @@
 """How far rounding errors move each tensor. See docs/method.md, "Rounding"."""
 
-from collections.abc import Iterator, Mapping
-from typing import assert_never
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy import sparse
 
-from encoders.bounds import Bounds, Overflow
+from encoders.bounds import Bounds, Overflow, own_error
 from encoders.expression import compact
 from networks.arrays import Array, Matrix
-from networks.network import Affine, Max, Network, Relu
+from networks.network import Affine, Max, Network, Node, Relu, Smooth, unsupported
 from networks.rounding import ErrorModel
 
 # A total within this factor of the tensor's own error has little to gain from a backward pass.
@@ -36,13 +35,11 @@ class Drift:
         self.links.append(links)
         self.own.append(own)
 
-    def add_affine(self, node: Affine, magnitudes: Mapping[int, Array]) -> None:
-        own = np.zeros(len(node.bias))
-        if self.errors and node.rounding:
-            own = self.errors.error(node.terms, node.rounding, magnitudes)
-            if not np.isfinite(own).all():
-                raise Overflow(f"a value may overflow {np.dtype(self.errors.dtype)}")
-        self.add(node.terms, own)
+    def error_of(self, node: Node, limits: Callable[[int], tuple[Array, Array]]) -> Array | float:
+        error = own_error(node, limits, self.errors)
+        if self.errors and not np.isfinite(error).all():
+            raise Overflow(f"a value may be undefined, or overflow {self.errors.dtype.__name__}")
+        return error
 
     def refine(self, tensor: int, wanted: Array) -> None:
         total = self.total[tensor]
@@ -76,11 +73,24 @@ def _apply(values: Matrix, link: Matrix) -> Matrix:
 def allowance(network: Network, bounds: Bounds, errors: ErrorModel) -> Array:
     """How far each output as run can lie from its real value, given bounds on the real values."""
     drift = Drift(network.input_size, errors)
+
+    def limits(tensor: int) -> tuple[Array, Array]:
+        return bounds.lower[tensor] - drift.total[tensor], bounds.upper[tensor] + drift.total[
+            tensor
+        ]
+
     for node in network.nodes:
         match node:
             case Affine():
-                sizes = bounds.magnitudes(node)
-                drift.add_affine(node, {src: sizes[src] + drift.total[src] for src in sizes})
+                drift.add(node.terms, drift.error_of(node, limits) + np.zeros(len(node.bias)))
+            case Smooth():
+                drift.refine(node.source, drift.total[node.source] > 0)
+                error, (least, most) = (
+                    drift.error_of(node, limits),
+                    node.curve.slopes(*limits(node.source)),
+                )
+                spread = (most - least) / 2 * drift.total[node.source]
+                drift.add({node.source: (most + least) / 2}, error + spread)
             case Relu():
                 lower, upper = bounds.lower[node.source], bounds.upper[node.source]
                 moved = drift.total[node.source]
@@ -95,6 +105,6 @@ def allowance(network: Network, bounds: Bounds, errors: ErrorModel) -> Array:
                 can_win = (upper + moved)[node.groups] >= floor
                 drift.add({}, (moved[node.groups] * can_win).max(axis=1))
             case _:
-                assert_never(node)
+                raise unsupported(node)
     drift.refine(len(network.nodes), drift.total[-1] > 0)
     return drift.total[-1]

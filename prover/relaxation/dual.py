@@ -17,6 +17,8 @@ from prover.relaxation.reduced import Reduced
 # batch's arrays to the system and fault them in again: an eighth of a search's time.
 np.empty(30 << 20, np.uint8)
 
+LEAST_GAP = 1e-9  # Between the lines around a curve, below which it counts as straight.
+
 
 @dataclass(frozen=True, eq=False)
 class Substitution:
@@ -28,10 +30,15 @@ class Substitution:
 
 
 class Relaxation:
-    """On each domain, `slope * a <= relu(a) <= chord * a + intercept`, for slopes in a range."""
+    """On each domain, `slope * a <= relu(a) <= chord * a + intercept`, for slopes in a range.
+
+    A curved neuron has one slope, and its line below starts at `floor`. `gap` is about how far
+    apart a neuron's lines are.
+    """
 
     def __init__(self, network: Reduced, lower: Array, upper: Array) -> None:
         self.network = network
+        domains = lower[network.inputs :], upper[network.inputs :]
         lower, upper = (side[:, None].astype(network.bias.dtype) for side in (lower, upper))
         inputs = network.inputs
         self.centre = (upper[:inputs] + lower[:inputs]) / 2
@@ -42,17 +49,35 @@ class Relaxation:
         self.intercept = -self.chord * below
         self.most_slope = (self.upper > 0).astype(above.dtype)
         self.least_slope = self.most_slope * (self.lower >= 0)
+        self.gap, self.floor = self.intercept, None
+        if network.curved_layers:
+            self._add_curves(*domains)
+
+    def _add_curves(self, lower: Array, upper: Array) -> None:
+        self.gap, self.floor = self.intercept.copy(), np.zeros_like(self.intercept)
+        for layer, curved in self.network.curved_layers:
+            slope, floor, chord, intercept = curved.lines(lower[layer], upper[layer])[:, :, None]
+            middle = (lower[layer] + upper[layer])[:, None] / 2
+            gap = (chord - slope) * middle + intercept - floor
+            self.gap[layer] = gap * (gap > LEAST_GAP)
+            room = 4 * rounding_error(self.network.variables) * (1 + abs(floor) + abs(intercept))
+            self.floor[layer], self.intercept[layer] = floor - room, intercept + room
+            self.least_slope[layer] = self.most_slope[layer] = slope
+            self.chord[layer] = chord
 
     @property
     def default_slopes(self) -> Array:
         """Whichever of 0 and 1 leaves the smaller area."""
-        return self.chord.round()
+        slopes = self.chord.round()
+        return slopes if self.floor is None else slopes.clip(self.least_slope, self.most_slope)
 
     def substitute(
         self, objective: Array | None, slopes: Array, multipliers: Array | None = None
     ) -> Substitution:
         """Multipliers price the domain's bounds on `a`: the upper if positive, else the lower."""
         network = self.network
+        if self.floor is not None:
+            slopes = np.where(network.is_curved[:, None, None], self.least_slope, slopes)
         shape = slopes.shape[1:] if objective is None else objective.shape[1:]
         on_neurons = np.empty((network.neurons, *shape), self.chord.dtype)
         on_outputs = np.empty_like(on_neurons)
@@ -86,6 +111,8 @@ class Relaxation:
         total = _weighted(self.centre, found.on_inputs)
         total -= _weighted(self.radius, np.abs(found.on_inputs))
         total += _weighted(self.intercept, np.minimum(found.on_outputs, 0))
+        if self.floor is not None:
+            total += _weighted(self.floor, np.maximum(found.on_outputs, 0))
         total += np.tensordot(network.bias, found.on_neurons, 1)
         total -= np.tensordot(slack, np.abs(found.on_neurons), 1)
         if multipliers is not None:
@@ -107,6 +134,8 @@ class Relaxation:
             _product(weights, values[: network.inputs + layer.start], a)
             a += network.bias[layer, None, None]
             np.multiply(a, slopes[layer], out=output)
+            if self.floor is not None:
+                output += self.floor[layer]
             rise = a * self.chord[layer]
             rise += self.intercept[layer]
             rise -= output

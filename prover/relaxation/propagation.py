@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias, assert_never
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from encoders.bounds import Bounds, check_size
 from encoders.expression import Expression, power_of_two_above
 from encoders.rounding import rounding_error
 from networks.arrays import Array, dense
-from networks.network import Affine, Max, Network, Node, Relu
+from networks.network import Affine, Max, Network, Node, Relu, Smooth, unsupported
 from networks.rounding import ErrorModel
+from prover.relaxation.curved import Curved
 from prover.relaxation.drift import Drift
 from prover.relaxation.reduced import Reduced
 
@@ -69,7 +70,9 @@ class Propagation:
         self._expressions = [self.box]
         for tensor, node in enumerate(network.nodes, 1):
             self._expressions.append(self._express(tensor, node))
-            self.bounds.append(node, self.drift.own[-1] if isinstance(node, Affine) else 0.0)
+            self.bounds.append(
+                node, self.drift.own[-1] if isinstance(node, Affine | Smooth) else 0.0
+            )
             np.fmax(self.bounds.lower[-1], earlier.lower[tensor], out=self.bounds.lower[-1])
             np.fmin(self.bounds.upper[-1], earlier.upper[tensor], out=self.bounds.upper[-1])
         self.tighteners, last = list(tighteners), len(network.nodes)
@@ -81,7 +84,8 @@ class Propagation:
         """The tensor, but for its drift."""
         match node:
             case Affine():
-                self.drift.add_affine(node, self.bounds.magnitudes(node))
+                error = self.drift.error_of(node, self.bounds.of)
+                self.drift.add(node.terms, error + np.zeros(len(node.bias)))
                 return Expression.of_affine(node, self._expressions)
             case Relu():
                 source, first = node.source, self.reduced.neurons
@@ -99,8 +103,10 @@ class Propagation:
                 moved = output.slack * bool(self.drift.errors)
                 self.drift.add({}, moved)
                 return output.loosened(-moved)
+            case Smooth():
+                return self._smooth(node, self._needed[tensor])
             case _:
-                assert_never(node)
+                raise unsupported(node)
 
     def _as_run(self, tensor: int, wanted: Array, every: bool = False) -> Expression:
         """With its drift as slack. That is refined where the sign is open, or for `every` entry."""
@@ -125,20 +131,22 @@ class Propagation:
         relief = np.zeros((len(rows), self.reduced.neurons))
         for reached, on in self.drift.coefficients(tensor, rows):
             node = self.network.nodes[reached - 1] if reached else None
-            if isinstance(node, Affine) and node.rounding and self.drift.errors:
-                rate, _ = self.drift.errors.rates(node.rounding)
+            if isinstance(node, Affine) and node.rounding and (errors := self.drift.errors):
+                rate = 0.0 if errors.assumes(node.rounding) else errors.rate(node.rounding)
                 for source in node.terms.keys() & self.kept.keys():
                     kept = self.kept[source]
                     sizes = dense(abs(on) @ abs(node.terms[source][:, kept.rows]))
                     relief[:, kept.neurons] += rate * sizes * kept.scale
         return relief
 
-    def _tighten(self, value: Expression, lower: Array, upper: Array, wanted: Array) -> None:
-        """Improve the wanted bounds in place, each until its sign is known."""
+    def _tighten(
+        self, value: Expression, lower: Array, upper: Array, wanted: Array, every: bool = False
+    ) -> None:
+        """Improve the wanted bounds in place: `every` one, or each until its sign is known."""
         self._tighten_cheaply(value, lower, upper, wanted)
         check_size(lower[wanted], upper[wanted])
         for tightener in self.tighteners:
-            rows = np.flatnonzero(wanted & (lower < 0) & (upper > 0))
+            rows = np.flatnonzero(wanted & ((lower < 0) & (upper > 0) | every & (lower < upper)))
             # Those nearest to a known sign come first, for tighteners that run out of budget.
             rows = rows[
                 np.argsort(-np.abs(upper + lower)[rows] / (upper - lower)[rows], kind="stable")
@@ -150,9 +158,7 @@ class Propagation:
     def _tighten_cheaply(
         self, value: Expression, lower: Array, upper: Array, wanted: Array
     ) -> None:
-        least = self.lower.copy()
-        least[self.reduced.inputs :] = least[self.reduced.inputs :].clip(0)
-        low, high = value.interval(least, self.upper)
+        low, high = value.interval(*self.reduced.ranges(self.lower, self.upper))
         np.fmax(lower, low, out=lower, where=wanted)
         np.fmin(upper, high, out=upper, where=wanted)
 
@@ -171,6 +177,29 @@ class Propagation:
         self.upper = np.append(self.upper, upper[rows] / scale)
         passing = (alive & ~kept).astype(float)
         return exact.scaled(passing) + outputs if passing.any() else outputs, passing, rows, scale
+
+    def _smooth(self, node: Smooth, needed: Array) -> Expression:
+        """An entry that reads no variable is a constant. The others become neurons."""
+        value = self._as_run(node.source, needed, every=True)
+        lower, upper = self.bounds.of(node.source)
+        varies = needed & (abs(value.matrix).sum(axis=1) > 0)
+        self._tighten_cheaply(value, lower, upper, needed)
+        self._tighten(value, lower, upper, varies, every=True)
+        least, most = (np.where(needed, side, 0) for side in node.curve.offsets(lower, upper, 0.0))
+        check_size(least, most)
+        error = self.drift.error_of(node, self.bounds.of)
+        self.drift.add({}, error + ~varies * (most - least) / 2)
+
+        rows = np.flatnonzero(varies)
+        scale = power_of_two_above(np.maximum(-lower[rows], upper[rows]))
+        height = power_of_two_above(np.maximum(-least[rows], most[rows]))
+        constants = ~varies * (most + least) / 2
+        outputs = Expression.of_variables(rows, self.reduced.variables, height, constants)
+        layer = value.take(rows).scaled(1 / scale)
+        self.reduced = self.reduced.with_layer(layer, Curved(node.curve, scale, height))
+        self.lower = np.append(self.lower, lower[rows] / scale)
+        self.upper = np.append(self.upper, upper[rows] / scale)
+        return outputs
 
     def _max(self, node: Max, source: Expression, among: Array, needed: Array) -> Expression:
         """A knockout between the contenders of each group: max(a, b) = a + relu(b - a)."""

@@ -1,6 +1,7 @@
 """A network cut down to the ReLUs whose sign is open."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -10,6 +11,7 @@ from scipy import sparse
 from encoders.expression import Expression, widened
 from encoders.rounding import rounding_error
 from networks.arrays import Array, Matrix, dense
+from prover.relaxation.curved import Curved
 
 DENSE_ENTRIES = 20_000_000
 
@@ -19,7 +21,8 @@ class Reduced:
     """Variables are the inputs, then the outputs of the neurons, layer by layer, all in [-1, 1].
 
     Neuron i computes `a = weights[i] @ variables + bias[i]`, give or take `slack[i]`, from earlier
-    layers only, and outputs relu(a). `edges` are the neuron numbers where layers start and end.
+    layers only, and outputs relu(a). `edges` are the neuron numbers where layers start and end,
+    and a layer that starts at a key of `curves` applies that instead.
     A domain is a pair of bounds on the inputs followed by each neuron's `a`. See
     docs/method.md, "The reduced network".
     """
@@ -29,6 +32,7 @@ class Reduced:
     bias: Array
     slack: Array
     edges: tuple[int, ...]
+    curves: Mapping[int, Curved] = field(default_factory=dict)
 
     @classmethod
     def of_inputs(cls, inputs: int) -> "Reduced":
@@ -45,6 +49,35 @@ class Reduced:
     @cached_property
     def layers(self) -> list[slice]:
         return [slice(start, stop) for start, stop in pairwise(self.edges)]
+
+    @cached_property
+    def curved_layers(self) -> list[tuple[slice, Curved]]:
+        return [
+            (each, self.curves[each.start]) for each in self.layers if each.start in self.curves
+        ]
+
+    @cached_property
+    def is_curved(self) -> Array:
+        mask = np.zeros(self.neurons, bool)
+        for layer, _ in self.curved_layers:
+            mask[layer] = True
+        return mask
+
+    def ranges(self, lower: Array, upper: Array) -> tuple[Array, Array]:
+        """Bounds on the variables within one domain."""
+        least, most, first = lower.copy(), upper.copy(), self.inputs
+        least[first:] = least[first:].clip(0)
+        for layer, curved in self.curved_layers:
+            limits = curved.range(lower[first:][layer], upper[first:][layer])
+            least[first:][layer], most[first:][layer] = limits
+        return least, most
+
+    def outputs(self, before: Array) -> Array:
+        """Of every neuron, from each `a`, with one point a column."""
+        values = before.clip(0)
+        for layer, curved in self.curved_layers:
+            values[layer] = curved(before[layer])
+        return values
 
     @cached_property
     def incoming(self) -> list[Matrix]:
@@ -72,9 +105,9 @@ class Reduced:
     def single(self) -> "Reduced":
         """A float32 copy for searches, whose results are then certified in float64."""
         weights, bias = self.weights.astype(np.float32), self.bias.astype(np.float32)
-        return Reduced(self.inputs, weights, bias, self.slack, self.edges)
+        return Reduced(self.inputs, weights, bias, self.slack, self.edges, self.curves)
 
-    def with_layer(self, layer: Expression) -> "Reduced":
+    def with_layer(self, layer: Expression, curved: Curved | None = None) -> "Reduced":
         neurons = self.neurons + len(layer.offset)
         if neurons == self.neurons:
             return self
@@ -85,16 +118,22 @@ class Reduced:
         else:
             weights = sparse.vstack([sparse.csr_array(block) for block in blocks], format="csr")
         bias, slack = np.append(self.bias, layer.offset), np.append(self.slack, layer.slack)
-        return Reduced(self.inputs, weights, bias, slack, (*self.edges, neurons))
+        curves = {**self.curves, self.neurons: curved} if curved else self.curves
+        return Reduced(self.inputs, weights, bias, slack, (*self.edges, neurons), curves)
 
     def before(self, neurons: int) -> "Reduced":
         """The layers that end at or before this neuron number."""
         weights = self.weights[:neurons, : self.inputs + neurons]
         edges = tuple(edge for edge in self.edges if edge <= neurons)
-        return Reduced(self.inputs, weights, self.bias[:neurons], self.slack[:neurons], edges)
+        return Reduced(
+            self.inputs, weights, self.bias[:neurons], self.slack[:neurons], edges, self.curves
+        )
 
     def keeping(self, kept: Array, active: Array) -> "Reduced":
-        """Only the `kept` neurons. Of the rest, the `active` pass their value on, others zero."""
+        """Only the `kept` neurons, which include all curved ones.
+
+        Of the rest, the `active` pass their value on, and the others zero.
+        """
         alive = np.flatnonzero(kept | active)
         inputs = np.arange(self.inputs)
         weights = dense(self.weights[np.ix_(alive, np.append(inputs, self.inputs + alive))])
@@ -117,7 +156,8 @@ class Reduced:
         slack = slack[rows] * slack[passing].max(initial=1) + inherited * (1 + 1e-9)
         edges = tuple(np.unique(np.searchsorted(alive[rows], self.edges)).tolist())
         columns = np.append(inputs, self.inputs + rows)
-        return Reduced(self.inputs, weights.take(columns, axis=1), bias[rows], slack, edges)
+        curves = {int(np.searchsorted(alive[rows], at)): each for at, each in self.curves.items()}
+        return Reduced(self.inputs, weights.take(columns, axis=1), bias[rows], slack, edges, curves)
 
     def evaluate(self, inputs: Array) -> Array:
         """Each neuron's `a`, for inputs with one point a column."""
@@ -127,4 +167,6 @@ class Reduced:
         for layer, weights in zip(self.layers, self.incoming, strict=True):
             before[layer] = weights @ values[: self.inputs + layer.start] + self.bias[layer, None]
             np.maximum(before[layer], 0, out=values[self.inputs :][layer])
+            if curved := self.curves.get(layer.start):
+                values[self.inputs :][layer] = curved(before[layer])
         return before

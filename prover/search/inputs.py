@@ -48,7 +48,7 @@ class InputSplitting:
         inputs = self.goal.network.inputs
         # Boxes in a batch lie close together, so most neurons are stable on all of them.
         active, highest = parts.lower[inputs:].min(axis=1) >= 0, parts.upper[inputs:].max(axis=1)
-        kept = ~active & (highest > 0)
+        kept = ~active & (highest > 0) | self.goal.network.is_curved
         kept[self.goal.network.layers[-1]] = True
         network = self.goal.within(highest).keeping(kept, active)
         self.batch_size = min(max(BATCH_ENTRIES // network.neurons**2, 8), MOST_BOXES)
@@ -67,8 +67,9 @@ class InputSplitting:
         _shrink(lower[:inputs], upper[:inputs], found.on_inputs[:, 0], bound[0])
         parts.lower[variables], parts.upper[variables] = lower, upper
         parts.slopes[kept], parts.multipliers[kept] = slopes[:, 0], multipliers[:, 0]
-        unstable = (relaxation.intercept[:, 0] > 0).sum(axis=0)
-        parts.age += np.where(unstable <= FEW_UNSTABLE, 1 / PATIENCE, 1 / DEEPEST)
+        unstable = (relaxation.gap[:, 0] > 0).sum(axis=0)
+        is_simple = (unstable <= FEW_UNSTABLE) & (not network.curves)
+        parts.age += np.where(is_simple, 1 / PATIENCE, 1 / DEEPEST)
         parts.choice = np.where(parts.age < 1, side, -1)
         still_open = ~(parts.bound > 0)
         return np.hstack([ascent.inputs[:, 0, still_open], rough.centre[:, 0, still_open]])
@@ -100,7 +101,7 @@ def _tighten(network: Reduced, lower: Array, upper: Array) -> Array:
     for layer, weights in zip(network.layers[:-1], network.incoming, strict=False):
         known = inputs + layer.start
         low, high = lower[known : inputs + layer.stop], upper[known : inputs + layer.stop]
-        unstable = (low < 0) & (high > 0)
+        unstable = (low < 0) & (high > 0) | (layer.start in network.curves)
         if not (count := int(unstable.sum(axis=0).max())):
             continue
         rows = np.argsort(~unstable, axis=0, kind="stable")[:count]
@@ -122,7 +123,7 @@ def _widest_influence(relaxation: Relaxation, found: Substitution, spreads: Arra
     radius = relaxation.radius
     shares = spreads * radius
     total = shares.sum(axis=0) + 1e-300
-    losses = np.abs(found.on_outputs[:, 0]) * relaxation.intercept[:, 0]
+    losses = np.abs(found.on_outputs[:, 0]) * relaxation.gap[:, 0]
     blame = np.einsum("inb,nb->ib", shares, losses / total)
     return (blame + 1e-12 * radius[:, 0]).argmax(axis=0)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from encoders.bounds import Bounds
+from encoders.enclosure import enclose
 from encoders.encode import CLOSE_CALL, DUAL_TOLERANCE, RELATIVE_MARGIN, Encoding
 from encoders.expression import Expression, power_of_two_above, stacked
 from encoders.rows.interface import Neurons
@@ -31,9 +32,9 @@ class Leaf:
         A violation in the leaf gives t <= 0. Phases are no rows, so the model is always feasible.
         """
         inputs, signs = self.goal.network.inputs, -self.phases.astype(float)
-        signs[self.goal.network.layers[-1]] = 1
+        signs[self.goal.network.layers[-1]], signs[self.goal.network.is_curved] = 1, 0
         lower, upper = self.lower[inputs:], self.upper[inputs:]
-        kept = ((lower < 0) & (upper > 0)) | (signs != 0)
+        kept = ((lower < 0) & (upper > 0)) | (signs != 0) | self.goal.network.is_curved
         network = self.goal.within(upper).keeping(kept, ~kept & (lower >= 0))
         lower, upper, signs = lower[kept], upper[kept], signs[kept]
 
@@ -49,7 +50,14 @@ class Leaf:
             widths[layer] = high - low
             low = np.minimum(known, np.maximum(low, lower[layer]))
             high = np.maximum(known, np.minimum(high, upper[layer]))
-            outputs, amounts = _layer(rows, Neurons(value, known, low, high), signs[layer])
+            a = Neurons(value, known, low, high)
+            if curved := network.curves.get(layer.start):
+                scaled = Neurons(
+                    value.scaled(curved.scale), *(curved.scale * v for v in (known, low, high))
+                )
+                values.append(enclose(rows, curved.curve, scaled).scaled(1 / curved.height))
+                continue
+            outputs, amounts = _layer(rows, a, signs[layer])
             values.append(outputs)
             broken.append(amounts)
 

@@ -41,6 +41,6 @@ class NeuronSplitting:
         return np.argsort(-parts.bound)
 
     def leaves(self, parts: Patterns) -> Iterator[Leaf]:
-        lower, upper = self.phases.domains(parts.phases)
+        lower, upper = self.phases.domains(parts.phases, parts.limits)
         for part, bound in enumerate(self.goal.unit * parts.bound):
             yield Leaf(self.goal, lower[:, part], upper[:, part], parts.phases[:, part], bound)

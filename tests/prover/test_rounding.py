@@ -12,7 +12,7 @@ from encoders.bounds import interval_bounds
 from networks.deadline import NEVER
 from networks.onnx import Runtime, to_model
 from networks.onnx.lowering import lower
-from networks.rounding import ErrorModel
+from networks.rounding import ErrorModel, Rounding
 from prover.bounds import slopes
 from prover.relaxation.drift import allowance
 from prover.relaxation.propagation import Propagation
@@ -76,9 +76,10 @@ def test_without_a_witness_the_real_proof_is_reported_as_unknown(chain_of, strat
 
 @STRATEGIES
 def test_a_long_sum_gets_the_probabilistic_bound_only_where_it_needs_it(chain_of, strategy):
-    network = chain_of(40_000, ("MatMul", np.full((40_000, 1), 2.0**-15)))
+    weights = np.random.default_rng(0).uniform(1, 2, (40_000, 1)).astype(np.float32) * 2**-15
+    network = chain_of(40_000, ("MatMul", weights))
     lower, upper = np.ones(40_000), np.ones(40_000)
-    upper[:20], least = 2, 40_000 * 2.0**-15
+    upper[:20], least = 2, weights.sum(dtype=float)
     for margin, rounding in ((0.1, "worst-case"), (1e-3, "probabilistic"), (2e-5, None)):
         outcome = rb.verify(network, reaches(least - margin, lower, upper), strategy=strategy)
         assert outcome.rounding == rounding
@@ -141,3 +142,19 @@ def test_relief_leaves_the_slack_that_smaller_values_need():
         needed = FLOAT32.error(network.nodes[-1].terms, network.nodes[-1].rounding, {6: values[6]})
         slack = goal.within(goal.network.evaluate(point[:, None])[:, 0]).slack[-1]
         assert needed[0] <= goal.unit * slack < goal.unit * goal.network.slack[-1] / 3
+
+
+@pytest.mark.parametrize("kind", ["equal", "tiny weights", "tiny sources"])
+def test_biased_sums_are_charged_in_full(kind):
+    """Against the plainest order of summation, in which these errors all have one sign."""
+    random, count = np.random.default_rng(0), 20_000
+    weights, sources = random.uniform(1, 1.1, (2, count))
+    if kind == "equal":
+        weights, sources = np.full(count, 0.1), np.ones(count)
+    else:
+        (weights if kind == "tiny weights" else sources)[2000:] *= 2.0**-15 * 1.5
+    terms = (weights * sources).astype(np.float32)
+    missed = abs(np.cumsum(terms)[-1] - terms.sum(dtype=float))
+    rounding = Rounding(count, np.zeros(1), np.zeros(1), (0, 0))
+    error = ErrorModel(np.float32, True).error({0: weights[None]}, rounding, {0: sources})
+    assert 8 * count**0.5 * 2.0**-24 * terms.sum() < missed <= error[0]
