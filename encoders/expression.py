@@ -68,6 +68,7 @@ class Expression:
         vars(looser)["size"] = self.size  # Costly, and the same.
         return looser
 
+    @np.errstate(over="ignore")  # Callers check the size of what they keep.
     def scaled(self, factors: Array) -> "Expression":
         """Each entry times its factor. The one rounding fits in the room that other steps leave."""
         if isinstance(self.matrix, np.ndarray):

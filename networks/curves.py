@@ -146,6 +146,7 @@ CURVES: dict[str, Curve] = {
     "log": Curve(np.log, np.reciprocal, defined=_positive),
     "sqrt": Curve(np.sqrt, lambda a: 0.5 / np.sqrt(a), floor=0, defined=_positive),
     "square": Curve(np.square, lambda a: 2 * a, floor=0),
+    "cube": Curve(lambda a: a**3, lambda a: 3 * a**2, (0,), floor=0),
     "reciprocal": Curve(
         np.reciprocal, lambda a: -1 / a**2, (0,), floor=0, defined=lambda low, high: low * high > 0
     ),

@@ -12,6 +12,7 @@ import numpy as np
 from encoders.bounds import Bounds
 from networks.cases import Case, cases
 from networks.deadline import Deadline
+from networks.fitting import fit
 from networks.formula import FALSE, And, Atom, members
 from networks.input_set import InputSet
 from networks.network import Network
@@ -51,6 +52,7 @@ MANY_NEURONS, FEW_WEIGHTS = 200, 32
 def verify_auto(
     network: Network, prop: Property, options: Options, solve: Solve, seconds: float, jobs: int
 ) -> Outcome:
+    network, prop = fit(network, prop)
     evidence = Evidence(network, prop, asked(prop, options), Clock(seconds))
 
     def attempt(questions: Ladder) -> NoReturn:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 from encoders.bounds import Overflow
 from encoders.encode import Encoding
 from networks.arrays import Array
 from networks.deadline import OutOfTime
+from networks.formula import TRUE
 from networks.input_set import Constraints
 from networks.network import Network
 from networks.property import Property
@@ -102,6 +104,10 @@ class Evidence:
         return self._checked("sat", phase, "The property is violated: onnxruntime confirms it.")
 
     def proved(self, phase: str) -> Outcome:
+        if self.prop.vacuous:
+            return self._outcome(
+                "unsat", phase, f"The property holds vacuously: {self.prop.vacuous}."
+            )
         errors, how = self.query.errors, "over the real numbers"
         if errors:
             how = f"in {errors.dtype.__name__}, for any rounding"
@@ -133,6 +139,8 @@ class Evidence:
 
     def _outcome(self, verdict: Verdict, phase: str, reason: str) -> Outcome:
         witness = self.witness
+        if witness and self.prop.implied != TRUE:  # Its parameters are ours, not the caller's.
+            witness = replace(witness, parameters=witness.inputs)
         errors = self.query.errors if verdict == "unsat" else None
         return Outcome(
             verdict,

@@ -10,6 +10,7 @@ from encoders.bounds import Bounds, Overflow
 from encoders.encode import Encoding
 from encoders.milp import Milp
 from networks.deadline import NEVER, Deadline, OutOfTime
+from networks.fitting import fit
 from networks.formula import FALSE
 from networks.network import Network
 from networks.property import Property
@@ -66,16 +67,19 @@ def encode(
 ) -> Encoding:
     """The model that the `milp` strategy solves. With `minimise`, no disjunct is left out."""
     options = Options(formulation=formulation, minimise=minimise, arithmetic=arithmetic)
+    network, prop = fit(network, prop)
     prepared = _unprepared(network, prop, ladder(network, prop, options), {})
     bounds = _bound(prepared, options, NEVER)
     encoding = _encode(prepared.query, bounds, options, NEVER)
-    if prepared.query.errors or asked(prop, options) == "real" or encoding.distrust:
-        return encoding
-    return replace(encoding, distrust="z at one input leaves no room for the model's rounding")
+    is_asked = prepared.query.errors or asked(prop, options) == "real"
+    if is_asked or encoding.distrust or not leaves_room(prepared.query, 1.0):
+        return encoding  # In the last case, a known input keeps the minimum below the cutoff.
+    return replace(encoding, distrust=f"rounding could move z by {prepared.allowance:.3g}")
 
 
 def prepare(network: Network, prop: Property, options: Options, seconds: float) -> Prepared:
     """Bound and encode. Depends only on the formulation, the arithmetic, `minimise` and time."""
+    network, prop = fit(network, prop)
     return _prepare(network, prop, ladder(network, prop, options), options, Clock(seconds))
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from networks.arrays import Array
 from networks.cases import cases
-from networks.formula import holds
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.onnx import Runtime
@@ -53,7 +52,7 @@ class Replayer:
 
     def check(self, parameters: Array) -> Witness | None:
         run = self.run(parameters)
-        return run if run and holds(self.prop.violation, run.inputs, run.outputs) else None
+        return run if run and self.prop.is_violated(run.inputs, run.outputs) else None
 
     def repair(self, query: Query, parameters: Array) -> Witness | None:
         """A witness at or near a point that tolerances or rounding may have spoilt."""
