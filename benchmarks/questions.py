@@ -24,7 +24,9 @@ TIMEOUT = 60.0
 def regressors(hidden: tuple[int, ...], inputs: int, seed: int, folder: Path) -> list[Path]:
     """A float32 model, and its pruned copy."""
     x, y = make_friedman1(4000, inputs, noise=0.5, random_state=seed)
-    fitted = MLPRegressor(hidden, learning_rate_init=0.01, early_stopping=True, random_state=seed)
+    fitted = MLPRegressor(
+        hidden_layer_sizes=hidden, learning_rate_init=0.01, early_stopping=True, random_state=seed
+    )
     fitted.fit(x, y)
     least = np.quantile(abs(np.concatenate([w.ravel() for w in fitted.coefs_])), [0, 0.1])
     paths = [folder / "original.onnx", folder / "pruned.onnx"]
