@@ -1,8 +1,8 @@
 """Time two questions on a trained regressor of 200 ReLUs: `python -m benchmarks.questions`.
 
 The data are Friedman's first problem, whose target rises with features 3 and 4 and falls and then
-rises with feature 2. The pruned copy lacks the smallest tenth of the weights. Exits with 1 unless
-every question is decided within 60 s.
+rises with feature 2. The pruned copy lacks the smallest tenth of the weights that matter.
+Exits with 1 unless every question is decided within 60 s.
 """
 
 import sys
@@ -28,9 +28,10 @@ def regressors(hidden: tuple[int, ...], inputs: int, seed: int, folder: Path) ->
         hidden_layer_sizes=hidden, learning_rate_init=0.01, early_stopping=True, random_state=seed
     )
     fitted.fit(x, y)
-    least = np.quantile(abs(np.concatenate([w.ravel() for w in fitted.coefs_])), [0, 0.1])
+    sizes = abs(np.concatenate([weights.ravel() for weights in fitted.coefs_]))
+    least = np.quantile(sizes[sizes > 1e-3], 0.1)  # Weight decay has left many others near zero.
     paths = [folder / "original.onnx", folder / "pruned.onnx"]
-    for path, kept in zip(paths, least, strict=True):
+    for path, kept in zip(paths, (0, least), strict=True):
         weights = (w.T * (abs(w.T) >= kept) for w in fitted.coefs_)
         rb.write_onnx(
             rb.Network.from_layers([*zip(weights, fitted.intercepts_, strict=True)]), path

@@ -20,11 +20,12 @@ from benchmarks.campaign import Result, configuration, hunt, read, trial_options
 from benchmarks.exact_graph import PRECISE, Tensor, exact, run
 from benchmarks.rounding_networks import Builder, pick
 
-KINDS = (
-    "plain", "absorption", "cancellation", "absorbed_terms", "equal_terms", "hidden_absorption",
-    "constant_sum", "raw_features", "no_float32", "flipped_relu", "underflow", "overflow",
-    "not_a_number", "saturation", "tie",
+SHORT_SUMS = (
+    "plain", "absorption", "cancellation", "constant_sum", "raw_features", "no_float32",
+    "flipped_relu", "underflow", "overflow", "not_a_number", "saturation", "tie",
 )  # fmt: skip
+# Long sums cost several times as much, so they are drawn less often.
+KINDS = (*SHORT_SUMS * 3, "absorbed_terms", "equal_terms", "hidden_absorption")
 # No margin is wide enough for these, so their control is the network scaled back into range.
 OUT_OF_RANGE = ("underflow", "overflow", "not_a_number")
 TIMEOUT = 1.0

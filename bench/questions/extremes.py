@@ -19,8 +19,8 @@ from prover.outcome import CONTRADICTION, Outcome
 
 # A limit is tried this share of the way from the attained value to the proven one.
 SHARE = 0.25
-# Of the time left, for one limit. A looser one may still be proved after it fails.
-TIME_SHARE = 0.5
+# Of the time left, for one limit. Some bound must come first, and a looser one may follow a failure.
+FIRST_TIME_SHARE, TIME_SHARE = 0.15, 0.5
 HOPELESS = 1e39  # Beyond float32. A model that cannot be kept below it may overflow.
 
 
@@ -85,7 +85,8 @@ class Bracket:
         return limit if self.proven - low > tolerance and low < limit else math.inf
 
     def learn(self, limit: float, outcome: Outcome) -> None:
-        self.stride = 4 * (limit - max(self.attained, self.stuck))
+        growth = 4 if outcome.verdict == "sat" else 16
+        self.stride = growth * (limit - max(self.attained, self.stuck))
         if outcome.outputs is not None and outcome.counterexample is not None:
             self.attained = max(limit, float(self.quantity.of(outcome.outputs)))
             self.inputs = outcome.counterexample
@@ -107,5 +108,6 @@ def narrow(
             if deadline.remaining < options.timeout / 100:
                 return
             if (limit := bracket.next_limit(tolerance())) < math.inf:
-                seconds = TIME_SHARE * deadline.remaining / len(waiting)
+                share = TIME_SHARE if bracket.proven < math.inf else FIRST_TIME_SHARE
+                seconds = share * deadline.remaining / len(waiting)
                 bracket.learn(limit, bracket.quantity.ask(limit, replace(options, timeout=seconds)))
