@@ -4,7 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from networks.errors import InputError
+from networks.formula import Or, atoms
+from networks.heads import gives_index, without_head
 from networks.network import Network
+from networks.onnx.export import model_of
+from networks.onnx.reader import from_model
 from networks.property import Property
 from networks.twins import as_differences
 
@@ -14,7 +18,23 @@ def fit(network: Network, prop: Property) -> tuple[Network, Property]:
     if len(prop.networks) > 1 or any(tensor.role == "hidden" for tensor in prop.tensors):
         network, prop = bind({next(iter(prop.networks)): network}, prop)
     prop.check_fits(network)
-    return as_differences(network, prop)
+    return as_differences(
+        network if _survives_head(network, prop) else _head_as_nodes(network), prop
+    )
+
+
+def _survives_head(network: Network, prop: Property) -> bool:
+    if network.head and not gives_index(network.head):
+        try:
+            without_head(Or(tuple(set(atoms(prop.violation)))), network.head)
+        except InputError:
+            return False
+    return True
+
+
+def _head_as_nodes(network: Network) -> Network:
+    model = model_of(network)
+    return from_model(model, model.SerializeToString(), head=False)
 
 
 def bind(given: Mapping[str, Network], prop: Property) -> tuple[Network, Property]:

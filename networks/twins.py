@@ -14,8 +14,7 @@ from scipy import sparse
 from networks.arrays import Matrix
 from networks.formula import And, Atom, Formula, all_of, at_most, members
 from networks.input_set import InputSet
-from networks.network import Affine, Network, Node, Relu
-from networks.onnx.simplify import renumbered, sources
+from networks.network import Affine, Network, Node, Relu, renumbered, sources
 from networks.onnx.values import exact
 from networks.property import Property
 
@@ -70,7 +69,7 @@ def _with_differences(network: Network, twins: dict[int, int]) -> Network:
 
     for tensor, node in enumerate(network.nodes, 1):
         if tensor not in twins:
-            new[tensor] = add(renumbered(node, new))
+            new[tensor] = add(renumbered(node, new.__getitem__))
             continue
         size, first = network.sizes[tensor], twins[tensor]
         x, y = (new[sources(network.nodes[relu - 1])[0]] for relu in (first, tensor))

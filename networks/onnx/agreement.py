@@ -7,7 +7,7 @@ import numpy as np
 from networks.arrays import Array
 from networks.errors import InputError
 from networks.heads import before_index, gives_index
-from networks.network import Affine, Head, Max, Network, Relu
+from networks.network import Affine, Head, Max, Network, Product, Relu, Smooth
 from networks.onnx.runtime import Runtime
 
 # Small probes keep a softmax from saturating, and large ones overcome biases.
@@ -28,7 +28,9 @@ def check_agreement(network: Network) -> None:
         ours = network(probes)
         if ours.shape != theirs.shape and not gives_index(network.head):
             raise InputError(f"we find {ours.shape[1]} outputs but onnxruntime {theirs.shape[1]}")
-        tolerance = RELATIVE_TOLERANCE * abs(ours).max(axis=0) + np.zeros_like(ours)
+        tolerance = RELATIVE_TOLERANCE * abs(ours).max(
+            axis=0, where=np.isfinite(ours), initial=0
+        ) + np.zeros_like(ours)
         excess = _excess(ours, tolerance, network.head, theirs)
         if excess.any():
             tolerance += _rounding_noise(network, probes)
@@ -46,7 +48,9 @@ def _run(network: Network, probes: Array) -> Array:
         outputs = np.array([runtime(probe) for probe in probes])
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise InputError(f"onnxruntime cannot run the model: {error}") from error
-    if not np.isfinite(outputs).any(axis=0).all():
+    # A logarithm or a quotient may be undefined at every probe, and yet not on the user's inputs.
+    curved = any(isinstance(node, Smooth) for node in network.nodes)
+    if not curved and not np.isfinite(outputs).any(axis=0).all():
         raise InputError("onnxruntime gives only NaN or infinity for an output of the model")
     return outputs
 
@@ -68,7 +72,7 @@ def _excess(logits: Array, tolerance: Array, head: Head | None, theirs: Array) -
     else:
         excess = np.maximum(limits[0] - theirs, theirs - limits[1])
     excess -= HEAD_TOLERANCE if head else 0
-    return np.where(np.isfinite(theirs), np.maximum(excess, 0), 0)  # a probe may overflow float32
+    return np.where(np.isfinite(theirs), np.fmax(excess, 0), 0)  # a probe may overflow float32
 
 
 def _rounding_noise(network: Network, probes: Array) -> Array:
@@ -76,7 +80,8 @@ def _rounding_noise(network: Network, probes: Array) -> Array:
 
     A worst-case bound would grow exponentially with depth, and then excuse any mistake.
     """
-    sizes, variances = [abs(x) for x in network.activations(probes)], [np.zeros_like(probes)]
+    values = network.activations(probes)
+    sizes, variances = [abs(x) for x in values], [np.zeros_like(probes)]
     for node in network.nodes:
         match node:
             case Affine():
@@ -92,6 +97,15 @@ def _rounding_noise(network: Network, probes: Array) -> Array:
                 variance = variances[node.source]
             case Max():
                 variance = variances[node.source][:, node.groups].max(axis=-1)
+            case Smooth():
+                value, reach = values[node.source], np.sqrt(variances[node.source])
+                least, most = node.curve.offsets(value - reach, value + reach, 0.0)
+                variance = (most - least + node.curve.error(value, value, np.float32)) ** 2
+            case Product(i, j):
+                variance = (
+                    variances[i] * (sizes[j] ** 2 + variances[j]) + variances[j] * sizes[i] ** 2
+                )
+                variance += (SPARE_ROUNDINGS * EPSILON * sizes[i] * sizes[j]) ** 2
             case _:
                 assert_never(node)
         variances.append(variance)

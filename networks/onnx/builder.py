@@ -9,8 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from networks.arrays import Array, Matrix
-from networks.errors import InputError
-from networks.network import Affine, Max, Node, Relu
+from networks.network import Affine, Max, Node, Product, Relu, Smooth
 from networks.onnx.limits import check_neurons, check_size
 from networks.onnx.values import Linear, as_linear, entries, is_identity, positions, weighted_sums
 from networks.rounding import Rounding
@@ -126,7 +125,29 @@ class Builder:
             return self.scale(as_linear(left), np.asarray(right, float))
         if not isinstance(left, Linear):
             return self.multiply(right, left)
-        raise InputError("both factors depend on the input, so the product is not piecewise linear")
+        if left is right:
+            return self.smooth("square", left)
+        shape = np.broadcast_shapes(left.shape, right.shape)
+        first, second = (self._tensor(self.broadcast(side, shape)) for side in (left, right))
+        if first == second:
+            return self._append(Smooth(first, "square"), shape)
+        low, high = sorted((first, second))
+        match self.nodes[high - 1]:
+            case Smooth(source, "sigmoid") if source == low:
+                return self._append(Smooth(low, "silu"), shape)
+        return self._append(Product(first, second), shape)
+
+    def smooth(self, function: str, value: Linear) -> Linear:
+        return self._append(Smooth(self._tensor(value), function), value.shape)
+
+    def _tensor(self, value: Linear) -> int:
+        [tensor] = self.settle(value).terms
+        return tensor
+
+    def widened(self, value: Linear, roundoffs: float) -> Linear:
+        """The value, with an absolute error besides."""
+        floor = value.rounding.floor + roundoffs * float(np.finfo(self.dtype).epsneg)
+        return replace(value, rounding=replace(value.rounding, floor=floor))
 
     def add(self, *values: Array | Linear) -> Linear:
         shape = np.broadcast_shapes(*(value.shape for value in values))
@@ -177,8 +198,7 @@ class Builder:
         picked = value.selection()
         if picked and picked[0] and isinstance(self.nodes[picked[0] - 1], Relu):
             return value
-        [source] = self.settle(value).terms
-        return self._append(Relu(source), value.shape)
+        return self._append(Relu(self._tensor(value)), value.shape)
 
     def maximum(self, value: Linear, groups: Array) -> Linear:
         """The largest of `value[groups]` along the last axis."""

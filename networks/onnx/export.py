@@ -11,10 +11,11 @@ from onnx import helper, numpy_helper
 from scipy import sparse
 
 from networks.arrays import Array, Matrix, dense
+from networks.curves import GATE
 from networks.errors import InputError
 from networks.files import write_bytes
 from networks.heads import before_index, gives_index
-from networks.network import Affine, Max, Network, Node, Relu
+from networks.network import Affine, Max, Network, Node, Product, Relu, Smooth
 
 OPSET, IR_VERSION = 13, 8
 HEAD_OPERATORS = {"softmax": "Softmax", "log_softmax": "LogSoftmax", "sigmoid": "Sigmoid"}
@@ -27,6 +28,13 @@ def write_onnx(network: Network, path: str | Path) -> None:
     if not isinstance(network, Network):
         raise InputError(f"expected a Network, not {network!r:.40}")
     write_bytes(path, to_model(network).SerializeToString(deterministic=True))
+
+
+def model_of(network: Network) -> onnx.ModelProto:
+    """The user's own model, or a float64 export of a network that came from no file."""
+    return (
+        onnx.ModelProto.FromString(network.onnx) if network.onnx else to_model(network, np.float64)
+    )
 
 
 def to_model(network: Network, dtype: DTypeLike = np.float32) -> onnx.ModelProto:
@@ -86,8 +94,35 @@ class _Writer:
                     for (source, weights), bias in zip(terms.items(), biases, strict=True)
                 ]
                 return reduce(lambda total, term: self.emit("Add", total, term), products)
+            case Smooth():
+                return self.smooth(node.function, names[node.source])
+            case Product():
+                return self.emit("Mul", names[node.source], names[node.other])
             case _:
                 assert_never(node)
+
+    def smooth(self, function: str, x: str) -> str:
+        def add(value: str, number: float) -> str:
+            return self.emit("Add", value, self.constant(np.array(number)))
+
+        def times(value: str, number: float) -> str:
+            return self.emit("Mul", value, self.constant(np.array(number)))
+
+        match function:
+            case "expm1":
+                return add(self.emit("Exp", x), -1)
+            case "square" | "cube":
+                return self.emit("Mul", x, x if function == "square" else self.smooth("square", x))
+            case "silu":
+                gate = self.emit("Sigmoid", x)
+            case "gelu":
+                gate = times(add(self.emit("Erf", times(x, 0.5**0.5)), 1), 0.5)
+            case "gelu_tanh":
+                inner = self.emit("Add", x, times(self.smooth("cube", x), 0.044715))
+                gate = self.emit("Sigmoid", times(inner, GATE))
+            case _:
+                return self.emit(function.capitalize(), x)
+        return self.emit("Mul", x, gate)
 
     def product(self, source: str, weights: Matrix, bias: Array) -> str:
         if isinstance(weights, np.ndarray) or np.prod(weights.shape) <= MAX_DENSIFIED:

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import onnx
 from onnx import compose, helper
 
 from networks.errors import InputError
 from networks.network import Network
-from networks.onnx.export import to_model
+from networks.onnx.export import model_of
 from networks.onnx.lowering import score_names
 from networks.onnx.model_file import opset, upgraded
 from networks.onnx.reader import from_model
@@ -19,10 +18,7 @@ def side_by_side(networks: Sequence[Network], hidden: Sequence[Sequence[str]] = 
 
     `hidden[k]` names tensors of network k that become outputs, before its own.
     """
-    models = [
-        onnx.ModelProto.FromString(each.onnx) if each.onnx else to_model(each, np.float64)
-        for each in networks
-    ]
+    models = [model_of(network) for network in networks]
     newest = max(map(opset, models))
     graph, versions = onnx.GraphProto(name="side by side"), {"": newest}
     for index, model in enumerate(models):

@@ -1,6 +1,7 @@
 """The walk over an ONNX graph that turns it into a Network."""
 
 from collections import Counter
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from itertools import zip_longest
 
@@ -13,9 +14,11 @@ from networks.onnx.builder import Builder
 from networks.onnx.limits import MAX_WORK, check_neurons, check_size
 from networks.onnx.model_file import opset
 from networks.onnx.operators import lower_call
-from networks.onnx.operators.call import Call, describe
+from networks.onnx.operators.call import Call, describe, operator_name
 from networks.onnx.operators.constants import to_array
+from networks.onnx.operators.heads import AFTER_HEAD, NotLast
 from networks.onnx.operators.linear import FLOAT_TYPES
+from networks.onnx.operators.smooth import with_plain_softplus
 from networks.onnx.simplify import simplify
 from networks.onnx.values import Headed, Linear, Value, positions
 
@@ -23,8 +26,18 @@ from networks.onnx.values import Headed, Linear, Value, positions
 MALFORMED = (ValueError, LookupError, TypeError, ArithmeticError, AttributeError)
 
 
-def lower(model: onnx.ModelProto, fold: bool = True) -> Network:
-    """Without `fold` every operator keeps its own nodes, as training needs."""
+def lower(model: onnx.ModelProto, fold: bool = True, head: bool = True) -> Network:
+    """Without `fold` every operator keeps its own nodes, as training needs.
+
+    With `head`, a final sigmoid or softmax is named and left out of the nodes, if it can be.
+    """
+    if head:
+        with suppress(NotLast):
+            return _lower(model, fold, True)
+    return _lower(model, fold, False)
+
+
+def _lower(model: onnx.ModelProto, fold: bool, head: bool) -> Network:
     graph = model.graph
     values = _initializers(graph)
     build = _add_inputs(graph, values)
@@ -32,12 +45,13 @@ def lower(model: onnx.ModelProto, fold: bool = True) -> Network:
     nodes = _needed_nodes(graph, outputs, values)
     reads = Counter([*outputs, *(name for node in nodes for name in node.input)])
     forks = reads - Counter(node.input[0] for node in nodes if node.op_type == "Shape")
-    work = 0
+    work, inner = 0, _inner_tensors(nodes)
     for node in nodes:
         try:
             inputs = [values[name] if name else None for name in node.input]
             with np.errstate(all="ignore"):
-                results = lower_call(Call(node, inputs, opset(model), build))
+                last = head and inner.isdisjoint(node.output)
+                results = lower_call(Call(node, inputs, opset(model), build, last))
             for name, result in zip_longest(node.output, results[: len(node.output)]):
                 if result is None:
                     if name and reads[name]:
@@ -49,12 +63,22 @@ def lower(model: onnx.ModelProto, fold: bool = True) -> Network:
                     result = build.share(result) if fold else build.settle(result)
                 values[name] = result
         except MALFORMED as error:
-            raise InputError(f"{describe(node)}: {error}") from error
+            kind = NotLast if isinstance(error, NotLast) else InputError
+            raise kind(f"{describe(node)}: {error}") from error
         for name in node.input:
             reads[name] -= 1
             if not reads[name]:
                 values.pop(name, None)
     return _finish(build, [values[name] for name in outputs])
+
+
+def _inner_tensors(nodes: list[onnx.NodeProto]) -> set[str]:
+    """Those that reach an operator which no head can move past."""
+    inner: set[str] = set()
+    for node in reversed(nodes):
+        if operator_name(node) not in AFTER_HEAD or not inner.isdisjoint(node.output):
+            inner.update(filter(None, node.input))
+    return inner
 
 
 def _cost(result: Value, inputs: list) -> int:
@@ -135,7 +159,7 @@ def _needed_nodes(
     graph: onnx.GraphProto, outputs: list[str], given: dict[str, Value]
 ) -> list[onnx.NodeProto]:
     """The nodes that the outputs depend on, each after those that feed it."""
-    nodes = list(graph.node)
+    nodes = with_plain_softplus(list(graph.node), given)
     for node in nodes:
         if any(attribute.HasField("g") or attribute.graphs for attribute in node.attribute):
             raise InputError(f"{describe(node)}: control flow is not supported")
@@ -161,7 +185,7 @@ def _finish(build: Builder, outputs: list[Value]) -> Network:
     heads = [value.head if isinstance(value, Headed) else None for value in outputs]
     if len(heads) > 1 and set(heads) not in ({None}, {"sigmoid"}):
         origin = next(value.origin for value in outputs if isinstance(value, Headed))
-        raise InputError(f"{origin}: it must give the model's only output")
+        raise NotLast(f"{origin}: it must give the model's only output")
     result = build.concatenate([x.logits if isinstance(x, Headed) else x for x in outputs])
     if not result.size or not np.isfinite(result.bias).all():
         raise InputError("the model's output is empty, NaN or infinite")

@@ -13,12 +13,12 @@ from networks.onnx.model_file import load_model
 
 
 def read_onnx(path: str | Path) -> Network:
-    """Lower a piecewise-linear model, and check the result against onnxruntime."""
+    """Lower a model, and check the result against onnxruntime."""
     with blaming(path):
         return from_model(*load_model(locate(path)))
 
 
-def from_model(model: onnx.ModelProto, contents: bytes) -> Network:
-    network = replace(lower(model), onnx=contents)
+def from_model(model: onnx.ModelProto, contents: bytes, head: bool = True) -> Network:
+    network = replace(lower(model, head=head), onnx=contents)
     check_agreement(network)
     return network

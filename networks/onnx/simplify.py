@@ -2,33 +2,12 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import assert_never
 
-from networks.network import Affine, Max, Network, Node, Relu
+from networks.network import Max, Network, Relu, renumbered, sources
 
 
 def simplify(network: Network) -> Network:
     return _pool_before_relu(_without_dead_nodes(network))
-
-
-def sources(node: Node) -> list[int]:
-    match node:
-        case Affine():
-            return list(node.terms)
-        case Relu() | Max():
-            return [node.source]
-        case _:
-            assert_never(node)
-
-
-def renumbered(node: Node, new: dict[int, int]) -> Node:
-    match node:
-        case Affine():
-            return replace(node, terms={new[source]: w for source, w in node.terms.items()})
-        case Relu() | Max():
-            return replace(node, source=new[node.source])
-        case _:
-            assert_never(node)
 
 
 def _without_dead_nodes(network: Network) -> Network:
@@ -38,7 +17,9 @@ def _without_dead_nodes(network: Network) -> Network:
             live.update(sources(network.nodes[tensor - 1]))
     renamed = {old: new for new, old in enumerate(sorted(live))}
     nodes = [
-        renumbered(node, renamed) for tensor, node in enumerate(network.nodes, 1) if tensor in live
+        renumbered(node, renamed.__getitem__)
+        for tensor, node in enumerate(network.nodes, 1)
+        if tensor in live
     ]
     return replace(network, nodes=tuple(nodes))
 

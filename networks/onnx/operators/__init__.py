@@ -11,8 +11,10 @@ from networks.onnx.operators import (
     linear,
     piecewise,
     products,
+    recurrent,
     resize,
     shapes,
+    smooth,
     windows,
 )
 from networks.onnx.operators.call import Call, Lowering
@@ -22,7 +24,7 @@ ON_VARIABLES: dict[str, Lowering] = {
     **dict.fromkeys([*shapes.MOVES, *shapes.RUN_ON_INDICES], shapes.rearrange),
     **{
         name: lowering
-        for module in (heads, linear, piecewise, products, resize, windows)
+        for module in (heads, linear, piecewise, products, recurrent, resize, smooth, windows)
         for name, lowering in module.OPERATORS.items()
     },
 }

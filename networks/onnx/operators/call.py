@@ -17,10 +17,13 @@ from networks.onnx.values import Linear, Value
 
 @dataclass(frozen=True)
 class Call:
+    """`last` says that only operators which a head can move past come after it."""
+
     node: onnx.NodeProto
     inputs: list[Any]  # a Value, or None for an omitted optional input
     opset: int
     build: Builder
+    last: bool = False
 
     @property
     def operator(self) -> str:

@@ -7,25 +7,39 @@ from typing import cast
 import numpy as np
 from onnx import TensorProto
 
+from networks.arrays import Array
 from networks.errors import InputError
 from networks.network import Head
-from networks.onnx.operators import linear, shapes
+from networks.onnx.operators import linear, shapes, smooth
 from networks.onnx.operators.call import Call, Lowering, describe
-from networks.onnx.values import Headed, Linear, Value
+from networks.onnx.values import Headed, Linear, Value, positions
 
 SINGLE_AXIS_OPSET = 13
+AFTER_HEAD = {*shapes.MOVES, "ArgMax", "Cast", "CastLike", "Log", "Sub", "ai.onnx.ml.Normalizer"}
 INDEX_TYPES = (TensorProto.INT32, TensorProto.INT64, *linear.FLOAT_TYPES)
 
 
-def _softmax(call: Call, head: Head) -> Headed:
-    shape = call.data.shape
+class NotLast(InputError):
+    """A head cannot be left out of the network after all."""
+
+
+def with_head(call: Call, head: Head, logits: Linear, groups: Array) -> Value:
+    """Left out of the nodes if it can be. A softmax normalises the last axis of `groups`."""
+    if call.last and (head == "sigmoid" or groups.shape[-1] == logits.size):
+        return Headed(head, logits, describe(call.node))
+    if head == "sigmoid":
+        return call.build.smooth("sigmoid", logits)
+    logarithms = smooth.log_softmax(call.build, logits, groups)
+    return call.build.smooth("exp", logarithms) if head == "softmax" else logarithms
+
+
+def _softmax(call: Call, head: Head) -> Value:
+    indices = positions(call.data.shape)
     if call.opset >= SINGLE_AXIS_OPSET:
-        classes = shape[call.get("axis", -1)]
+        groups = np.moveaxis(indices, call.get("axis", -1), -1)
     else:
-        classes = math.prod(shape[call.get("axis", 1) :])
-    if classes != call.data.size:
-        raise InputError(f"it must normalise the whole output, not parts of the shape {shape}")
-    return Headed(head, call.data, describe(call.node))
+        groups = indices.reshape(-1, math.prod(indices.shape[call.get("axis", 1) :]))
+    return with_head(call, head, call.data, groups)
 
 
 def _argmax(call: Call, scores: Linear | Headed) -> Headed:
@@ -54,7 +68,9 @@ def after_head(call: Call) -> list[Value]:
         return [replace(first, logits=call.build.scale(first.logits, -1))]
     if call.operator in shapes.KEEPING_ORDER or _moves_sigmoids(call):
         return [replace(first, logits=piece) for piece in shapes.rearrange(inner)]  # type: ignore[arg-type]
-    raise InputError(f"it follows {first.origin}, which is supported only as the last operator")
+    if first.head == "softmax" and call.get("norm") == "L1":  # its sum is 1 already
+        return [first]
+    raise NotLast(f"it follows {first.origin}, which is supported only as the last operator")
 
 
 def _is_complement(call: Call) -> bool:
@@ -75,6 +91,6 @@ OPERATORS: dict[str, Lowering] = {
     "ArgMax": lambda call: _argmax(call, call.data),
     "ArgMin": lambda call: _argmax(call, call.data),
     "LogSoftmax": lambda call: _softmax(call, "log_softmax"),
-    "Sigmoid": lambda call: Headed("sigmoid", call.data, describe(call.node)),
+    "Sigmoid": lambda call: with_head(call, "sigmoid", call.data, positions(call.data.shape)),
     "Softmax": lambda call: _softmax(call, "softmax"),
 }

@@ -20,7 +20,7 @@ FLOAT_TYPES: dict[int, type[np.floating]] = {
 FACTOR_ROUNDINGS = 5  # in scale / sqrt(variance + epsilon), and its product with the mean
 
 
-def _divided(build: Builder, value: Linear, divisor: Array | int) -> Linear:
+def divided(build: Builder, value: Linear, divisor: Array | float) -> Linear:
     """A runtime may round the reciprocal first."""
     quotient = build.scale(value, 1 / divisor)
     return quotient if quotient is value else build.rounded(quotient, 1)
@@ -108,9 +108,8 @@ OPERATORS: dict[str, Lowering] = {
     "Cast": cast,
     "CastLike": cast,
     "CumSum": _cumulative_sum,
-    "Div": lambda call: _divided(call.build, call.data, call.weights(1)),
     "GlobalAveragePool": _average,
-    "Mean": lambda call: _divided(call.build, call.build.add(*call.inputs), len(call.inputs)),
+    "Mean": lambda call: divided(call.build, call.build.add(*call.inputs), len(call.inputs)),
     "Mul": lambda call: call.build.multiply(*call.inputs),
     "Neg": lambda call: call.build.scale(call.data, -1),
     "ReduceMean": _average,

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from networks.arrays import Array
 from networks.onnx.builder import Builder
@@ -48,10 +49,13 @@ def _clip(call: Call) -> Linear:
     return _clamp(call.build, call.data, low.reshape(()), high.reshape(()))
 
 
-def _hard_sigmoid(call: Call) -> Linear:
-    slope, shift = call.weights(1, "alpha", np.float32(0.2)), call.weights(1, "beta", 0.5)
-    line = call.build.add(call.build.scale(call.data, slope), shift)
-    return _clamp(call.build, line, np.zeros(()), np.ones(()))
+def absolute(build: Builder, value: Linear) -> Linear:
+    return _kinked(build, value, -1)
+
+
+def hard_sigmoid(build: Builder, value: Linear, slope: ArrayLike, shift: ArrayLike) -> Linear:
+    line = build.add(build.scale(value, np.asarray(slope, float)), np.asarray(shift))
+    return _clamp(build, line, np.zeros(()), np.ones(()))
 
 
 def _extreme(build: Builder, value: Linear, groups: Array, sign: int) -> Linear:
@@ -77,14 +81,16 @@ def _reduced_extreme(call: Call, sign: int) -> Linear:
 
 
 def _reduce_l1(call: Call) -> Linear:
-    return call.build.combine(_kinked(call.build, call.data, -1), reduction_groups(call), 1.0)
+    return call.build.combine(absolute(call.build, call.data), reduction_groups(call), 1.0)
 
 
 OPERATORS: dict[str, Lowering] = {
-    "Abs": lambda call: _kinked(call.build, call.data, -1),
+    "Abs": lambda call: absolute(call.build, call.data),
     "Clip": _clip,
     "GlobalMaxPool": partial(_reduced_extreme, sign=1),
-    "HardSigmoid": _hard_sigmoid,
+    "HardSigmoid": lambda call: hard_sigmoid(
+        call.build, call.data, call.get("alpha", np.float32(0.2)), call.get("beta", 0.5)
+    ),
     "LeakyRelu": lambda call: _kinked(
         call.build, call.data, call.weights(1, "alpha", np.float32(0.01))
     ),

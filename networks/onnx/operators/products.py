@@ -9,9 +9,12 @@ import numpy as np
 
 from networks.arrays import Array
 from networks.errors import InputError
+from networks.network import Head
 from networks.onnx.builder import Builder
-from networks.onnx.operators.call import Call, Lowering, describe
-from networks.onnx.values import Headed, Linear, Value, as_linear, positions
+from networks.onnx.limits import check_size
+from networks.onnx.operators.call import Call, Lowering
+from networks.onnx.operators.heads import with_head
+from networks.onnx.values import Linear, Value, as_linear, positions
 
 
 def moved(build: Builder, value: Array | Linear, move: Callable[[Array], Array]) -> Array | Linear:
@@ -85,12 +88,15 @@ def _einsum(call: Call) -> Linear:
         aligned = np.einsum(f"{word}->{''.join(x for x in order if x in word)}", _layout(value))
         layouts.append(np.expand_dims(aligned, [i for i, x in enumerate(order) if x not in word]))
     summed = np.broadcast_shapes(*(layout.shape[len(target) :] for layout in layouts))
+    operands = list(call.inputs)
     for index, layout in enumerate(layouts):
-        if isinstance(call.inputs[index], Linear) and layout.shape[len(target) :] != summed:
-            raise InputError("it sums over an axis that a variable lacks; sum the others first")
         kept = layout.shape[: len(target)]
+        check_size(kept + summed)
         layouts[index] = np.broadcast_to(layout, kept + summed).reshape(*kept, -1)
-    return _contract(call.build, call.inputs, layouts)
+        if isinstance(operands[index], Linear) and layouts[index].size > layout.size:
+            operands[index] = call.build.select(operands[index], layouts[index])  # each term's own
+            layouts[index] = positions(layouts[index].shape)
+    return _contract(call.build, operands, layouts)
 
 
 def _linear_model(call: Call) -> Value:
@@ -100,9 +106,10 @@ def _linear_model(call: Call) -> Value:
     transform = call.get("post_transform", "NONE")
     if transform == "NONE":
         return scores
-    if transform not in ("LOGISTIC", "SOFTMAX") or (transform == "SOFTMAX" and data.shape[0] > 1):
+    if transform not in ("LOGISTIC", "SOFTMAX"):
         raise InputError(f"the transform {transform} is not supported")
-    return Headed("sigmoid" if transform == "LOGISTIC" else "softmax", scores, describe(call.node))
+    head: Head = "sigmoid" if transform == "LOGISTIC" else "softmax"
+    return with_head(call, head, scores, positions(scores.shape))
 
 
 OPERATORS: dict[str, Lowering] = {
