@@ -61,22 +61,30 @@ def _with_differences(network: Network, twins: dict[int, int]) -> Network:
         nodes.append(node)
         return len(nodes)
 
-    def total(size: int, *terms: tuple[int, int]) -> int:
+    def affine(size: int, *terms: tuple[int, list[list[int]]]) -> int:
+        """Each term's weights are blocks, which are multiples of the identity."""
         weights: dict[int, Matrix] = {}
-        for source, sign in terms:
-            weights[source] = weights.get(source, 0) + sign * sparse.eye_array(size, format="csr")
-        return add(Affine(weights, np.zeros(size), exact(np.zeros(size))))
+        for source, blocks in terms:
+            matrix = sparse.kron(np.array(blocks, float), sparse.eye_array(size), "csr")
+            weights[source] = weights.get(source, 0) + sparse.csr_array(matrix)
+        zeros = np.zeros(matrix.shape[0])
+        return add(Affine(weights, zeros, exact(zeros)))
 
+    firsts = {}
     for tensor, node in enumerate(network.nodes, 1):
-        if tensor not in twins:
+        if tensor not in (*twins, *twins.values()):
             new[tensor] = add(renumbered(node, new.__getitem__))
             continue
-        size, first = network.sizes[tensor], twins[tensor]
-        x, y = (new[sources(network.nodes[relu - 1])[0]] for relu in (first, tensor))
-        below_x, below_y = (add(Relu(total(size, (each, -1)))) for each in (x, y))
-        rise = add(Relu(total(size, (y, 1), (x, -1), (below_x, -1))))
-        fall = add(Relu(total(size, (x, 1), (y, -1), (below_y, -1))))
-        new[tensor] = total(size, (new[first], 1), (rise, 1), (fall, -1))
+        size, y = network.sizes[tensor], new[sources(node)[0]]
+        below_y = add(Relu(affine(size, (y, [[-1]]))))
+        if tensor not in twins:  # relu(x) = x + relu(-x) saves the first copy a ReLU
+            firsts[tensor] = y, below_y
+            new[tensor] = affine(size, (y, [[1]]), (below_y, [[1]]))
+            continue
+        x, below_x = firsts[twins[tensor]]
+        d = (y, [[1], [-1]]), (x, [[-1], [1]])
+        changes = add(Relu(affine(size, *d, (below_x, [[-1], [0]]), (below_y, [[0], [-1]]))))
+        new[tensor] = affine(size, (new[twins[tensor]], [[1]]), (changes, [[1, -1]]))
     return replace(network, nodes=tuple(nodes))
 
 

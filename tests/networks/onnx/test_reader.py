@@ -100,13 +100,13 @@ def test_large_sparse_export():
 @pytest.mark.parametrize(
     ("graph", "cause"),
     [
-        (single("Tanh"), "operator Tanh at node 'n0'"),
-        (single("Mul", "x"), "not piecewise linear"),
+        (single("Floor"), "operator Floor at node 'n0'"),
+        (single("PRelu", "x"), "only a constant"),
         (single("MatMul", WEIGHTS * np.nan), "'c0' contain NaN"),
         (single("MatMul", WEIGHTS.T), "cannot be multiplied"),
         (single("Div", 0.0), "division by zero"),
         (single("Add", "n0"), "cycle"),
-        (single("Softmax", shape=(2, 2)), "whole output"),
+        (single("ArgMax", shape=(2, 2)), "one index"),
         (single("Relu", shape=("n", "width")), "no fixed shape"),
         (single("Relu", shape=(10**9, 10**9)), "exceed the limit"),
         (single("Pad", [0, 0, 10**6, 10**6]), "exceed the limit"),
