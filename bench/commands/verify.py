@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bench.commands.options import FILE, SEED, formulation_option
+from bench.commands.options import FILE, SEED, bounds_option, formulation_option, rows_option
 from bench.configuration import Configuration, verify
 from bench.result_file import assignment, write_result
 from bench.startup import defer_unused_numpy
@@ -42,6 +42,8 @@ VERDICTS = ("unsat", "sat", "timeout", "unknown")
     help="As `relubench solvers` lists.",
 )
 @formulation_option
+@bounds_option
+@rows_option
 @click.option(
     "--strategy",
     type=click.Choice(STRATEGIES),
