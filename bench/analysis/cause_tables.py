@@ -1,13 +1,13 @@
 """The tables that explain a wall."""
 
+from itertools import product
+
+import pandas as pd
+
 from bench.analysis import causes
-from bench.analysis.growth import FITTED_WIDTHS
 from bench.analysis.labels import MISSING, count, number, percent
 from bench.analysis.run import Run, limit_text
 from bench.analysis.table import Table
-from bench.analysis.walls import ORDINARY_PARAMETERS
-
-NORMAL_95 = 1.96
 
 
 def unstable(run: Run) -> Table:
@@ -54,23 +54,21 @@ def tightening(run: Run) -> Table:
     return Table("What each tightening buys and costs", note, header, rows)
 
 
-def growth(run: Run) -> Table:
+def stages(run: Run) -> Table:
+    jobs = run.ran[run.ran.strategy == "milp"]
+    seconds = causes.stage_seconds(jobs).groupby(jobs.configuration, sort=False).sum()
+    shares = seconds.div(seconds.sum(axis=1), axis=0).dropna()
+    ends = pd.crosstab([jobs.configuration, jobs.decided], causes.last_stage(jobs))
+    ends = ends.reindex(product(shares.index, [True, False]), columns=shares.columns, fill_value=0)
     rows = [
-        [
-            fit.sweep,
-            fit.configuration,
-            str(fit.depth),
-            count(fit.largest),
-            f"{fit.undecided} of {fit.jobs}",
-            f"{fit.exponent:.1f} ± {NORMAL_95 * fit.error:.1f}",
-            f"{fit.extrapolated:.0e}",
-        ]
-        for fit in run.growth
+        [str(name), " / ".join(map(percent, row))]
+        + [" / ".join(map(count, ends.loc[name, decided])) for decided in (True, False)]
+        for name, row in shares.iterrows()
     ]
     note = (
-        f"Time as a power of the parameter count, over the last {FITTED_WIDTHS} widths run, with "
-        "a 95% interval. An undecided job counts as needing more than the limit. The last column "
-        f"is an extrapolation to {count(ORDINARY_PARAMETERS)} parameters, not a measurement."
+        f"Each cell gives {' / '.join(shares.columns)}. Bounds include all that precedes the "
+        "solver. A job's solver time goes to the tree if it took more than one node, and otherwise "
+        "to the root, as it does where the solver was killed before it reported any."
     )
-    header = ["Sweep", "Configuration", "Depth", "Fitted up to", "Undecided", "Exponent"]
-    return Table("Growth", note, [*header, "Extrapolated (s)"], rows, names=2)
+    header = ["Configuration", "Share of the time", "Jobs decided in", "Jobs left undecided in"]
+    return Table("Where the time goes", note, header, rows)

@@ -1,22 +1,16 @@
 """Why a wall stands where it does: unstable ReLUs, model strength, and each tightening."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
-from bench.analysis.frame import decided_by_bounds
+from bench.analysis.frame import PHASES, decided_by_bounds
 from bench.analysis.run import Run
 
 UNSTABLE_BANDS = {
     "1 to 10": 10, "11 to 30": 30, "31 to 100": 100, "101 to 300": 300, "over 300": np.inf,
 }  # fmt: skip
-STEPS = (
-    ("constant", "interval"),
-    ("interval", "symbolic"),
-    ("symbolic", "lp"),
-    ("lp", "partition"),
-    ("lp", "ideal"),
-    ("lp", "branched"),
-)
 STEP_MEASURES = {
     "binaries": "Binaries",
     "preparing": "Bounds and encoding (s)",
@@ -70,7 +64,8 @@ def tightening_steps(run: Run) -> pd.DataFrame:
         }
     )
     means = measures.groupby([jobs.formulation, jobs.instance, jobs.solver, jobs.profile]).mean()
-    present = set(means.index.unique(0))
+    firsts = jobs.drop_duplicates("formulation").dropna(subset="formulation")
+    present = {job.formulation: run.settings[job.configuration] for job in firsts.itertuples()}
     rows = {}
     for before, after in _steps_among(present):
         old, new = means.loc[before].align(means.loc[after], join="inner")
@@ -83,14 +78,24 @@ def tightening_steps(run: Run) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
-def _steps_among(formulations: set[str]) -> list[tuple[str, str]]:
-    """A formulation that the run left out is stepped over."""
-    parents = {after: before for before, after in STEPS}
-    steps = []
-    for after in parents:
-        before = parents[after]
-        while before not in formulations and before in parents:
-            before = parents[before]
-        if {before, after} <= formulations:
-            steps.append((before, after))
-    return steps
+def _steps_among(formulations: dict[str, dict[str, str]]) -> Iterator[tuple[str, str]]:
+    """Each follows the first with its bounds, or else the last with its rows, or else the last."""
+    names = list(formulations)
+    for position, after in enumerate(names[1:], 1):
+        bounds, rows = (
+            [name for name in names[:position] if formulations[name][a] == formulations[after][a]]
+            for a in ("bounds", "rows")
+        )
+        yield (bounds[:1] or rows or names[:position])[-1], after
+
+
+def last_stage(jobs: pd.DataFrame) -> pd.Series:
+    """Where each job ended: `bounds`, `root` or `tree`."""
+    reached = jobs.loading_seconds + jobs.solver_seconds > 0
+    return pd.Series(np.select([jobs.nodes > 1, reached], ["tree", "root"], "bounds"), jobs.index)
+
+
+def stage_seconds(jobs: pd.DataFrame) -> pd.DataFrame:
+    solving, in_tree = jobs.loading_seconds + jobs.solver_seconds, jobs.nodes > 1
+    before = jobs[[f"{phase}_seconds" for phase in PHASES[: PHASES.index("loading")]]].sum(axis=1)
+    return pd.DataFrame({"bounds": before, "root": solving * ~in_tree, "tree": solving * in_tree})

@@ -1,14 +1,28 @@
 """Configurations against each other: counts, means, ratios and seed noise."""
 
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from bench.analysis.run import Run
-from bench.analysis.statistics import interval, resampled_means, shifted_geometric_mean
+from bench.analysis.statistics import Estimate, shifted_geometric_mean
+from bench.configuration import REPEATS
 
 VIRTUAL_BEST = "virtual best"
 OUTCOMES = ("unsat", "sat", "optimal", "infeasible", "wrong", "unknown", "timeout", "memout",
             "error", "skipped")  # fmt: skip
+
+
+class Compared(NamedTuple):
+    """`ratio` is the time of `name` over that of `other`."""
+
+    name: str
+    other: str
+    instances: int
+    ratio: Estimate
 
 
 def outcome_counts(run: Run) -> pd.DataFrame:
@@ -30,33 +44,49 @@ def standings(run: Run) -> pd.DataFrame:
     return counts.reindex(names, fill_value=0).assign(mean=means)
 
 
-def leader(run: Run) -> str:
-    """The configuration that decided most instances; among equals, the quickest."""
-    table = standings(run).loc[run.seconds.columns]
+def reference(run: Run) -> str:
+    """The one that the suite names, or else the one that decided most, and quickest."""
+    named = [name for name in run.references if name in run.seconds]
+    table = standings(run).loc[named or run.seconds.columns]
     return table.sort_values(["decided", "mean"], ascending=[False, True]).index[0]
 
 
-def ratios(run: Run, reference: str) -> pd.DataFrame:
-    """Each configuration's mean time over the reference's, on the instances that both ran."""
-    logs = np.log1p(run.seconds / run.shift).dropna(subset=[reference])
-    own = logs.drop(columns=reference).dropna(axis=1, how="all")
-    paired = own.notna().to_numpy()
-    sides = np.hstack([paired, own.fillna(0), paired * logs[[reference]].to_numpy()])
+def time_ratio(run: Run, own: pd.Series, other: pd.Series) -> tuple[int, Estimate] | None:
+    """How many instances have a time on both sides, and the ratio of the shifted means there."""
+    logs = np.log1p(pd.concat([own, other], axis=1).dropna().clip(lower=1e-6) / run.shift)
+    if logs.empty:
+        return None
+    units = logs.groupby(run.units)
+    total, sums, sizes = logs.sum().to_numpy(), units.sum(), units.size().to_numpy()
 
-    def ratio(means: np.ndarray) -> np.ndarray:
-        weight, mine, theirs = np.split(means, 3, axis=-1)
-        # A resample may hold no instance that both ran.
-        with np.errstate(invalid="ignore", divide="ignore"):
-            return np.expm1(mine / weight) / np.expm1(theirs / weight)
+    def log_ratio(means: np.ndarray) -> np.ndarray:
+        return np.log(np.expm1(means)) @ [1, -1]
 
-    if own.empty:
-        return pd.DataFrame(columns=["instances", "ratio", "low", "high"])
-    low, high = interval(ratio(resampled_means(sides)))
-    table = pd.DataFrame(
-        {"instances": own.count(), "ratio": ratio(sides.mean(axis=0)), "low": low, "high": high}
-    )
-    table.loc[table.instances < 2, ["low", "high"]] = np.nan
-    return table
+    whole = float(log_ratio(total / len(logs)))
+    with np.errstate(invalid="ignore", divide="ignore"):  # One unit leaves nothing.
+        without = log_ratio((total - sums.to_numpy()) / (len(logs) - sizes)[:, None])
+    return len(logs), Estimate(whole, pd.Series(without - whole, sums.index))
+
+
+def time_ratios(run: Run, pairs: Iterable[tuple[str, str]]) -> Iterator[Compared]:
+    for other, name in pairs:
+        if name != other and {name, other} <= set(run.seconds):
+            if found := time_ratio(run, run.seconds[name], run.seconds[other]):
+                yield Compared(name, other, *found)
+
+
+def against_reference(run: Run) -> list[Compared]:
+    return list(time_ratios(run, product([reference(run)], run.seconds)))
+
+
+def against_itself(run: Run) -> Iterator[Compared]:
+    """Every other repeat of a configuration against the rest: a control, whose ratio is 1."""
+    for name, jobs in run.ran.groupby("configuration", sort=False):
+        half = jobs.groupby(list(REPEATS)).ngroup() % 2
+        logs = np.log1p(jobs.charged_seconds / run.shift).groupby([half, jobs.instance]).mean()
+        seconds = np.expm1(logs) * run.shift
+        if half.any() and (found := time_ratio(run, seconds[1], seconds[0])):
+            yield Compared(str(name), str(name), *found)
 
 
 def seed_noise(run: Run) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bench.analysis.conflicts import is_wrong
 from bench.analysis.labels import method, order, printable
+from bench.analysis.sweeps import with_units
 from bench.configuration import REPEATS
 from bench.records import DECIDED, Record
 from bench.store import RECORDS, find_runs, read_records
@@ -62,6 +63,9 @@ def to_frame(records: Sequence[Record]) -> pd.DataFrame:
     positions = {each: position for position, each in enumerate(distinct)}
 
     jobs = pd.DataFrame([vars(record) for record in records])
+    jobs = jobs.reindex(
+        columns=jobs.columns.union(["network", "data", "training", "reference"], sort=False)
+    )  # TEMP
     jobs = jobs.astype(dict.fromkeys([*OPTIONAL_NUMBERS, "seconds", "timeout"], float))
     jobs["configuration"] = [names[each] for each in configurations]
     jobs["method"] = [methods[each] for each in configurations]
@@ -78,7 +82,7 @@ def to_frame(records: Sequence[Record]) -> pd.DataFrame:
     jobs["measured"] = ~jobs.verdict.isin(["skipped", "error"])
     jobs["charged_seconds"] = jobs.seconds.where(jobs.decided, jobs.timeout).where(jobs.measured)
     jobs = jobs.sort_values(["position", "instance", *REPEATS, "key"], ignore_index=True)
-    return jobs.drop(columns="position")
+    return with_units(jobs.drop(columns="position"))
 
 
 def decided_by_bounds(jobs: pd.DataFrame) -> pd.Series:

@@ -6,6 +6,8 @@ from collections.abc import Collection
 
 from bench.configuration import EXTERNAL, Axes
 from bench.solvers import OPEN_SOLVERS
+from encoders.rows import ROWS
+from prover.bounds import BOUNDS
 from prover.formulations import PRESETS
 
 MISSING = "-"
@@ -22,11 +24,22 @@ def method(own: Axes, run: Collection[Axes]) -> str:
     return printable(" ".join(filter(None, [strategy, *words])))
 
 
+def settings(axes: Axes) -> dict[str, str]:
+    """What can be varied alone, in words. A formulation is two such things."""
+    words = {axis: printable(word) or "default" for axis, word in axes.words().items()}
+    label = words.pop("formulation")
+    preset = PRESETS.get(label)
+    bounds, rows = (preset.bounds, preset.rows) if preset else label.partition("+")[::2]
+    return {"bounds": bounds, "rows": rows, **words}
+
+
 def order(axes: Axes) -> tuple:
     """Weakest method first, outside entrants last."""
+    own = settings(axes)
     return (
         _rank(axes.strategy, ["milp", "auto"]),
-        _rank(axes.formulation or "", list(PRESETS)),
+        _rank(own["bounds"], list(BOUNDS)),
+        _rank(own["rows"], list(ROWS)),
         [word for axis, word in axes.words().items() if axis != "solver"],
         _rank(axes.solver, list(OPEN_SOLVERS)),
     )
@@ -47,8 +60,8 @@ def count(value: float) -> str:
 
 def number(value: float) -> str:
     """Three significant digits."""
-    if math.isnan(value):
-        return MISSING
+    if not math.isfinite(value):
+        return MISSING if math.isnan(value) else str(value).replace("inf", "∞")
     return count(value) if 999.5 <= abs(value) < 1e7 else f"{value:.3g}"
 
 

@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from bench.analysis.frame import load_records, to_frame
-from bench.analysis.growth import Growth, growth_fits
-from bench.analysis.labels import number
+from bench.analysis.labels import number, settings
 from bench.analysis.statistics import shift_for
-from bench.analysis.walls import Wall, find_walls, proof_jobs
+from bench.analysis.sweeps import proof_jobs
+from bench.analysis.walls import Wall, find_walls
+from bench.configuration import REPEATS
 from bench.records import Record
 
 NOTHING_MEASURED = "Every job was skipped or ended in an error."
+FEW = 6
+Change = tuple[str, str, str]  # An axis, and its values before and after.
 
 
 class Run:
@@ -27,10 +31,30 @@ class Run:
         self.shift = shift_for(self.jobs.timeout)
         firsts = self.jobs.drop_duplicates("configuration").set_index("configuration")
         self.configurations = firsts[["solver", "method"]]
+        by_key = {record.key: record for record in records}
+        self.settings = {
+            name: settings(by_key[key].axes.without(REPEATS)) for name, key in firsts.key.items()
+        }
+        self.references = list(firsts.index[firsts.reference.eq(True)])
 
     @classmethod
     def read(cls, folder: Path) -> "Run":
         return cls(load_records(folder))
+
+    @cached_property
+    def pairs(self) -> dict[tuple[str, str], Change | None]:
+        """The configurations worth comparing, with the one axis that changes if only one does.
+
+        Where more change, they are a pair if one is the reference or the run has only a few.
+        """
+        pairs = {}
+        names = sorted(self.settings, key=lambda name: name not in self.references)
+        for before, after in combinations(names, 2):
+            old, new = self.settings[before], self.settings[after]
+            changes = [(axis, old[axis], new[axis]) for axis in old if old[axis] != new[axis]]
+            if len(changes) < 2 or self.references == [before] or len(names) <= FEW:
+                pairs[before, after] = changes[0] if len(changes) == 1 else None
+        return pairs
 
     @cached_property
     def proofs(self) -> pd.DataFrame:
@@ -42,30 +66,18 @@ class Run:
 
     @cached_property
     def main_sweeps(self) -> dict[str, pd.DataFrame]:
-        """For each family, the proof jobs that ran at its most measured radius fraction."""
+        """For each series, the proof jobs that ran at its most measured radius."""
         ran = self.proofs[self.proofs.measured]
         return {
-            str(family): jobs[jobs.radius_fraction == jobs.radius_fraction.mode().max()]
-            for family, jobs in ran.groupby("family")
+            str(series): jobs[jobs.sweep == jobs.sweep.mode().max()]
+            for series, jobs in ran.groupby("series")
         }
 
-    @cached_property
-    def growth(self) -> list[Growth]:
-        return [
-            fit
-            for family, sweep in self.main_sweeps.items()
-            for fit in growth_fits(sweep, self.sweep_name(family))
-        ]
+    def sweep_name(self, series: str) -> str:
+        return self.main_sweeps[series].sweep.iloc[0]
 
-    def sweep_name(self, family: str) -> str:
-        """The name of a main sweep. It gives the radius fraction where the run has others."""
-        if self.proofs.radius_fraction[self.proofs.family == family].nunique() == 1:
-            return family
-        return f"{family}, radius fraction {self.main_sweeps[family].radius_fraction.iloc[0]:g}"
-
-    def walls_of(self, sweep: pd.DataFrame) -> list[Wall]:
-        key = (sweep.family.iloc[0], sweep.radius_fraction.iloc[0])
-        return [wall for wall in self.walls if (wall.family, wall.radius_fraction) == key]
+    def walls_of(self, series: str) -> list[Wall]:
+        return [wall for wall in self.walls if wall.sweep == self.sweep_name(series)]
 
     @cached_property
     def shares(self) -> pd.DataFrame:
@@ -82,6 +94,20 @@ class Run:
     def decided_seconds(self) -> pd.DataFrame:
         """`seconds`, where at least half the repeats were decided."""
         return self.seconds.where(self.shares >= 0.5)
+
+    @cached_property
+    def offered_to_all(self) -> pd.Index:
+        """The instances that ran, less those that a climb chose for some configurations only."""
+        instances = self.jobs.groupby("instance")
+        chosen = instances.replicated.any() & (
+            instances.configuration.nunique() < len(self.configurations)
+        )
+        return self.seconds.index[~chosen[self.seconds.index]]
+
+    @cached_property
+    def units(self) -> pd.Series:
+        """By instance, what is resampled together."""
+        return self.jobs.groupby("instance").unit.first()
 
     def _per_instance(self, values: pd.Series) -> pd.DataFrame:
         table = values.groupby([self.ran.instance, self.ran.configuration]).mean().unstack()

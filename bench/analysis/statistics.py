@@ -1,11 +1,16 @@
-"""Shifted geometric means and the bootstrap."""
+"""Shifted geometric means, and estimates with jackknife intervals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
-RESAMPLES = 1000
+from bench.analysis.labels import number
+
 LARGEST_SHIFT = 10.0
-WEIGHTS_AT_ONCE = 1_000_000
 
 
 def shift_for(limits: pd.Series) -> float:
@@ -18,23 +23,54 @@ def shifted_geometric_mean(seconds: pd.DataFrame, shift: float) -> pd.Series:
     return seconds.add(shift).apply(np.log).mean().apply(np.exp) - shift
 
 
-def resampled_means(values: np.ndarray, seed: int = 0) -> np.ndarray:
-    """Column means of `values` under each resample of its rows: RESAMPLES x columns.
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A positive quantity's `log`, and how that `moves` when each unit of the run is left out.
 
-    All columns see the same resamples, which keeps comparisons between them paired.
+    Units are matched by name, so luck that two estimates share cancels in their ratio.
     """
-    generator = np.random.default_rng(seed)
-    rows = len(values)
-    step = max(1, WEIGHTS_AT_ONCE // rows)
-    means = []
-    for done in range(0, RESAMPLES, step):
-        batch = min(step, RESAMPLES - done)
-        picks = generator.integers(rows, size=(batch, rows)) + rows * np.arange(batch)[:, None]
-        weights = np.bincount(picks.ravel(), minlength=batch * rows).reshape(batch, rows)
-        means.append(weights @ values / rows)
-    return np.concatenate(means)
 
+    log: float
+    moves: pd.Series
 
-def interval(samples: np.ndarray) -> np.ndarray:
-    """The central 95% of each column. Both ends are values that occurred."""
-    return np.nanquantile(samples, [0.025, 0.975], axis=0, method="nearest")
+    def __truediv__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.log - other.log, self.moves.sub(other.moves, fill_value=0))
+
+    @classmethod
+    def geometric_mean(cls, estimates: Sequence["Estimate"]) -> "Estimate":
+        moves = pd.concat([each.moves for each in estimates]).groupby(level=0).sum()
+        return cls(float(np.mean([each.log for each in estimates])), moves / len(estimates))
+
+    @property
+    def value(self) -> float:
+        return float(np.exp(self.log))
+
+    @cached_property
+    def margin(self) -> float:
+        """Half the 95% interval of `log`."""
+        moves = self.moves.to_numpy()
+        if len(moves) < 2 or not np.isfinite(moves).all():
+            return np.inf
+        variance = (len(moves) - 1) * moves.var()
+        return float(stdtrit(len(moves) - 1, 0.975) * np.sqrt(variance))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        with np.errstate(over="ignore"):
+            return float(np.exp(self.log - self.margin)), float(np.exp(self.log + self.margin))
+
+    @property
+    def excludes_one(self) -> bool:
+        return abs(self.log) > self.margin + 1e-12
+
+    def ranked(self, if_above_one: str, if_below_one: str) -> str:
+        """The only way in which a table or a sentence puts one of two things first."""
+        if not self.excludes_one:
+            return "no clear difference"
+        return if_above_one if self.log > 0 else if_below_one
+
+    def interval_text(self) -> str:
+        return " to ".join(map(number, self.interval))
+
+    def __str__(self) -> str:
+        return f"{number(self.value)} ({self.interval_text()})"

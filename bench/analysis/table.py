@@ -17,7 +17,7 @@ LATEX_ESCAPES = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "≥": r"$\geq$",
-        "±": r"$\pm$",
+        "∞": r"$\infty$",
         # After a row's end, these would be read as its options.
         "[": "{[}",
         "*": "{*}",

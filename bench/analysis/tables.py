@@ -3,12 +3,16 @@
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
-
 from bench.analysis import cause_tables, comparison, wall_tables
 from bench.analysis.labels import MISSING, count, counted, number, percent
 from bench.analysis.run import Run, limit_text
 from bench.analysis.table import Table
+
+RATIOS = (
+    "Ratios of shifted geometric means on the instances that both ran, with paired intervals; "
+    "above 1 is slower. Time-outs count as the limit, so they understate a ratio."
+)
+RATIO_HEADER = ["Instances", "Ratio", "95% interval", "Quicker"]
 
 
 def markdown_tables(folder: str | PathLike[str]) -> dict[str, str]:
@@ -42,6 +46,8 @@ def summary(run: Run) -> Table:
         )
     else:
         note += "There is no mean, since no instance ran under every configuration."
+    if len(run.offered_to_all) < len(run.seconds):
+        note += " Each ran near its own wall, so the counts are not comparable."
     return Table("Summary", note, ["Configuration", "Decided", "Mean (s)", *outcomes], rows)
 
 
@@ -64,22 +70,29 @@ def benchmarks(run: Run) -> Table:
 
 
 def ratios(run: Run) -> Table:
-    reference = comparison.leader(run)
+    rows = [[each.name, *_compared(each)] for each in comparison.against_reference(run)]
+    title = f"Time relative to {comparison.reference(run)}"
+    return Table(title, RATIOS, ["Configuration", *RATIO_HEADER], rows)
+
+
+def pairs(run: Run) -> Table:
+    rows = [[e.name, e.other, *_compared(e)] for e in comparison.time_ratios(run, run.pairs)]
+    return Table("Time, pair by pair", RATIOS, ["Configuration", "Against", *RATIO_HEADER], rows, 2)
+
+
+def repeats(run: Run) -> Table:
     rows = [
-        [
-            name,
-            count(row.instances),
-            number(row.ratio),
-            MISSING if np.isnan(row.low) else f"{number(row.low)} to {number(row.high)}",
-        ]
-        for name, row in comparison.ratios(run, reference).iterrows()
+        [each.name, *_compared(each)[:-1], each.ratio.ranked("differ", "differ")]
+        for each in comparison.against_itself(run)
     ]
-    note = (
-        "Ratios of shifted geometric means on the instances that both ran; above 1 is slower. "
-        "Time-outs count as the limit, so they understate a ratio."
-    )
-    header = ["Configuration", "Instances", "Ratio", "95% interval"]
-    return Table(f"Time relative to {reference}", note, header, rows)
+    note = "Half of a configuration's repeats against the others. By chance, 1 row in 20 differs."
+    header = ["Configuration", *RATIO_HEADER[:-1], "Halves"]
+    return Table("Each configuration against itself", note, header, rows)
+
+
+def _compared(each: comparison.Compared) -> list[str]:
+    quicker = each.ratio.ranked(each.other, each.name)
+    return [count(each.instances), number(each.ratio.value), each.ratio.interval_text(), quicker]
 
 
 def seed_noise(run: Run) -> Table:
@@ -105,11 +118,17 @@ TABLES = {
     "summary": summary,
     "walls": wall_tables.walls,
     "walls-detail": wall_tables.walls_in_detail,
+    "effects": wall_tables.axis_effects,
+    "training": wall_tables.training,
+    "limits": wall_tables.limits,
+    "wall-ratios": wall_tables.wall_ratios,
     "benchmarks": benchmarks,
     "ratios": ratios,
+    "pairs": pairs,
+    "repeats": repeats,
     "seed-noise": seed_noise,
     "unstable": cause_tables.unstable,
     "relaxation": cause_tables.relaxation,
     "tightening": cause_tables.tightening,
-    "growth": cause_tables.growth,
+    "stages": cause_tables.stages,
 }

@@ -1,143 +1,176 @@
-"""The wall: the last width before the first at which fewer than half the instances are decided."""
+"""The wall: the width at which the median time reaches the limit. See docs/analysis.md."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr, bdtrc
 
-from bench.analysis.frame import decided_by_bounds
-from bench.analysis.labels import MISSING, count
-from bench.analysis.statistics import interval, resampled_means
+from bench.analysis.censored import Line, censored_line
+from bench.analysis.labels import MISSING, number
+from bench.analysis.shares import crossing
+from bench.analysis.statistics import Estimate
+from bench.analysis.sweeps import LADDER
 
 Unit: TypeAlias = Literal["width", "relus", "binaries", "network_parameters"]
-LADDER = ["family", "radius_fraction", "depth"]
+Status: TypeAlias = Literal["good", "poor", "extrapolated", "no fit", "at least", "below"]
 ORDINARY_PARAMETERS = 1e7
-# Shares are sums of fractions, and exactly half must pass.
-HALF = 0.5 - 1e-9
-
-
-@dataclass(frozen=True)
-class Reach:
-    """How many widths were cleared. With `at_least`, no width is known to have failed."""
-
-    cleared: int
-    at_least: bool
+# Time is a power of the width only near the wall, so the fit looks no further than these factors.
+NEAR_IN_WIDTH = 4.0
+NEAR_IN_TIME = 16.0
+FURTHEST_EXTRAPOLATION = 2.0
+LEAST_WIDTHS, LEAST_TIMES, LEAST_UNITS = 3, 4, 3
+# A fit is poor if it misses a width's share by this much, and chance seldom would.
+POOR_GAP, POOR_CHANCE = 0.2, 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Wall:
-    """One configuration at one depth. `sizes` lists each unit's values, narrowest width first."""
+    """One configuration on one ladder. `cells` has a row for each width that it ran.
 
-    family: str
-    radius_fraction: float
+    Without a fit there is no `estimate`, and `low` and `high` come from the shares alone.
+    """
+
+    sweep: str
     depth: int
     configuration: str
-    sizes: dict[str, list[float]]
-    reach: Reach
-    low: Reach
-    high: Reach
-    solver_alone: Reach
-    bounds_share: float
+    limit: float
+    replicated: bool
+    cells: pd.DataFrame
+    status: Status
+    width: float
+    low: float
+    high: float
+    estimate: Estimate | None = None
+    line: Line | None = None
 
-    def size(self, unit: Unit, reach: Reach | None = None) -> float:
-        """Zero where no width was cleared."""
-        cleared = (reach or self.reach).cleared
-        return self.sizes[unit][cleared - 1] if cleared else 0.0
+    def size(self, unit: Unit, width: float | None = None) -> float:
+        """At the wall or another width, as a power of the width between those that were run."""
+        width = self.width if width is None else width
+        if unit == "width" or width in (0, np.inf):
+            return width
+        known = self.cells[unit][self.cells[unit] > 0]
+        if len(known) < 2:
+            return known.get(width, np.nan)
+        x, y = np.log(known.index.to_numpy()), np.log(known.to_numpy())
+        left = np.clip(np.searchsorted(x, np.log(width)) - 1, 0, len(x) - 2)
+        slope = (y[left + 1] - y[left]) / (x[left + 1] - x[left])
+        with np.errstate(over="ignore"):
+            return float(np.exp(y[left] + slope * (np.log(width) - x[left])))
 
-    def text(self, unit: Unit, reach: Reach | None = None) -> str:
-        reach = reach or self.reach
-        size = count(self.sizes[unit][max(reach.cleared - 1, 0)])
-        if size == MISSING or reach == Reach(0, at_least=True):
-            return MISSING
-        if not reach.cleared:
-            return f"< {size}"
-        return f"≥ {size}" if reach.at_least else size
+    def mean(self, column: Literal["accuracy", "by_bounds"]) -> float:
+        """At the wall, between the neighbouring widths."""
+        known = self.cells[column].dropna()
+        if known.empty:
+            return np.nan
+        return float(np.interp(np.log(self.width), np.log(known.index), known))
 
-    def text_with_interval(self, unit: Unit) -> str:
-        if self.low == self.high or self.text(unit) == MISSING:
+    def text(self, unit: Unit = "width") -> str:
+        size = _size_text(self.size(unit))
+        sign = {"at least": "≥ ", "below": "< "}.get(self.status, "")
+        return MISSING if size == MISSING else sign + size
+
+    def text_with_interval(self, unit: Unit = "width") -> str:
+        if self.status in ("at least", "below") or self.text(unit) == MISSING:
             return self.text(unit)
-        return f"{self.text(unit)} ({self.text(unit, self.low)} to {self.text(unit, self.high)})"
+        ends = (_size_text(self.size(unit, end)) for end in (self.low, self.high))
+        return f"{self.text(unit)} ({' to '.join(ends)})"
 
 
-def furthest(walls: list[Wall]) -> Wall:
-    return max(walls, key=lambda wall: wall.size("network_parameters"))
+def _size_text(size: float) -> str:
+    return number(float(f"{size:.3g}"))
 
 
-def proof_jobs(jobs: pd.DataFrame) -> pd.DataFrame:
-    """The jobs of a sweep whose instance needs a proof, whichever of its records says so."""
-    needing = jobs.instance[jobs.needs_proof.eq(True)].unique()
-    placed = jobs[jobs.instance.isin(needing)].dropna(subset=["family", "width", "depth"])
-    # A family without a radius is still one sweep.
-    return placed.fillna({"radius_fraction": 0.0})
-
-
-def find_walls(proofs: pd.DataFrame) -> list[Wall]:
-    """The walls of `proof_jobs`, by family, radius fraction, depth and configuration."""
-    ran = proofs.measured
-    solver_had_its_chance = proofs.loading_seconds + proofs.solver_seconds >= proofs.timeout / 2
-    starved = (proofs.verdict == "timeout") & (proofs.strategy != "external")
-    starved &= ~solver_had_its_chance
-    scored = proofs.assign(
-        score=proofs.decided.astype(float).where(ran),
-        solver_score=proofs.decided.astype(float).where(ran & ~starved),
-        by_bounds=decided_by_bounds(proofs),
+def find_walls(
+    proofs: pd.DataFrame, limit: float = np.inf, solver_alone: bool = False
+) -> list[Wall]:
+    """The walls of `proof_jobs` at the run's limit or a lower one, by ladder and configuration."""
+    jobs = proofs[proofs.measured]
+    seconds = jobs.charged_seconds
+    if solver_alone:
+        spent = jobs.loading_seconds + jobs.solver_seconds
+        seconds = spent.where(jobs.decided | (jobs.verdict == "timeout"), seconds)
+    jobs = jobs.assign(
+        time=seconds, by_bounds=(jobs.phase == "bounds").astype(float).where(jobs.decided)
     )
-    return [wall for _, ladder in scored.groupby(LADDER) for wall in _ladder_walls(ladder)]
+    columns = [*LADDER, "configuration", "instance", "width", "unit", "replicated", "timeout"]
+    columns += ["time", "decided", "by_bounds", "accuracy", "relus", "binaries"]
+    return [
+        wall
+        for _, ladder in jobs[[*columns, "network_parameters"]].groupby(LADDER)
+        for _, own in ladder.groupby("configuration", sort=False)
+        for wall in _wall(own, min(limit, own.timeout.max()))
+    ]
 
 
-def _ladder_walls(ladder: pd.DataFrame) -> Iterator[Wall]:
-    names = list(ladder.configuration.unique())
-    scores = _scores_by_width(ladder, "score", names)
-    reach = _climb([_share_range(cell).mean(axis=0) for cell in scores])
-    solver_scores = _scores_by_width(ladder, "solver_score", names)
-    solver_alone = _climb([_share_range(cell).mean(axis=0) for cell in solver_scores])
-    low, high = interval(
-        _climb([resampled_means(_share_range(cell), seed) for seed, cell in enumerate(scores)])
+def _wall(jobs: pd.DataFrame, limit: float) -> Iterator[Wall]:
+    # A job that was stopped early says too little about this limit.
+    jobs = jobs[jobs.decided | (jobs.time >= limit / 2)]
+    if jobs.empty:
+        return
+    jobs = jobs.assign(
+        decided=jobs.decided & (jobs.time <= limit), time=jobs.time.clip(1e-6, limit) / limit
     )
-
-    networks = ladder.groupby("width")[["relus", "network_parameters"]].median().reset_index()
-    sizes = {str(unit): values for unit, values in networks.to_dict("list").items()}
-    cells = ladder.groupby(["width", "configuration"])
-    binaries = cells.binaries.median().unstack()
-    decided, by_bounds = (cells[column].sum().unstack() for column in ("decided", "by_bounds"))
-    first = ladder.iloc[0]
-    for column, name in enumerate(names):
-        cleared = _reach(reach[column]).cleared
-        total = decided[name].iloc[:cleared].sum()
-        yield Wall(
-            family=first.family,
-            radius_fraction=first.radius_fraction,
-            depth=int(first.depth),
-            configuration=name,
-            sizes={**sizes, "binaries": binaries[name].tolist()},
-            reach=_reach(reach[column]),
-            low=_reach(low[column]),
-            high=_reach(high[column]),
-            solver_alone=_reach(solver_alone[column]),
-            bounds_share=by_bounds[name].iloc[:cleared].sum() / total if total else np.nan,
-        )
+    widths = jobs.groupby("width")
+    cells = widths[["decided", "by_bounds", "accuracy"]].mean()
+    cells = cells.join(widths[["relus", "binaries", "network_parameters", "time"]].median())
+    cells = cells.assign(instances=widths.instance.nunique(), units=widths.unit.nunique())
+    crossed = crossing(cells.index, cells.decided, cells.instances)
+    width = float(np.clip(crossed, cells.index[0], cells.index[-1]))
+    status: Status = "at least" if crossed == np.inf else "no fit" if crossed else "below"
+    first = jobs.iloc[0]
+    names = first.sweep, int(first.depth), first.configuration
+    wall = Wall(*names, limit, first.replicated, cells, status, width, *_bracket(cells, width))
+    yield _fitted(wall, jobs) or wall
 
 
-def _scores_by_width(ladder: pd.DataFrame, score: str, names: list[str]) -> list[np.ndarray]:
-    """For each width, instances x configurations: the share of repeats decided, NaN if untried."""
-    table = ladder.groupby(["width", "instance", "configuration"])[score].mean().unstack()
-    return [cell.to_numpy() for _, cell in table[names].groupby("width")]
+def _chances(cells: pd.DataFrame, share: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """Of so few instances decided at each width, and of so many, were this the true share."""
+    tried = cells.instances.to_numpy()
+    decided = (cells.decided * tried).round().to_numpy(int)
+    return bdtr(decided, tried, share), bdtrc(decided - 1, tried, share)
 
 
-def _share_range(scores: np.ndarray) -> np.ndarray:
-    """Untried instances taken as all undecided, and beside that as all decided."""
-    return np.hstack([np.nan_to_num(scores, nan=0.0), np.nan_to_num(scores, nan=1.0)])
+def _bracket(cells: pd.DataFrame, width: float) -> tuple[float, float]:
+    """The nearest widths at which a sign test puts the share above a half, and below."""
+    so_few, so_many = _chances(cells, 0.5)
+    widths = cells.index.to_numpy(float)
+    low = widths[(so_many < 0.025) & (widths <= width)].max(initial=0)
+    return low, widths[(so_few < 0.025) & (widths >= width)].min(initial=np.inf)
 
 
-def _climb(share_ranges: list[np.ndarray]) -> np.ndarray:
-    """Twice the widths cleared, plus one for "at least": a code that sorts as walls do."""
-    least, most = np.split(np.stack(share_ranges), 2, axis=-1)
-    cleared = np.logical_and.accumulate(least >= HALF).sum(axis=0)
-    failed = np.concatenate([most < HALF, np.zeros_like(most[:1], dtype=bool)])
-    return 2 * cleared + ~np.take_along_axis(failed, cleared[None], axis=0)[0]
-
-
-def _reach(code: int) -> Reach:
-    return Reach(cleared=int(code) // 2, at_least=bool(code % 2))
+def _fitted(wall: Wall, jobs: pd.DataFrame) -> Wall | None:
+    distances = np.abs(np.log(wall.cells.index.to_numpy() / wall.width))
+    reach = max(np.log(NEAR_IN_WIDTH), np.sort(distances)[:LEAST_WIDTHS][-1])
+    cells = wall.cells[distances <= reach + 1e-9]
+    near = jobs[jobs.width.isin(cells.index)]
+    # Quick jobs count only as quick, but two widths' usual times must show, or no slope would.
+    usual = cells.time[cells.decided > 0.5].nlargest(2)
+    quick = min([1 / NEAR_IN_TIME, *(usual / 2)])
+    side = np.where(near.decided, np.where(near.time < quick, -1, 0), 1)
+    groups, units = pd.factorize(near.unit)
+    timed = near.width[side == 0]
+    if len(cells) < LEAST_WIDTHS or len(units) < LEAST_UNITS:
+        return None
+    if len(timed) < LEAST_TIMES or timed.nunique() < 2:
+        return None
+    x, y = np.log(near.width.to_numpy()), np.log(near.time.clip(lower=quick).to_numpy())
+    line = censored_line(x, y, side, groups)
+    intercept, slope, _ = line.params
+    if not slope > 2 * np.linalg.norm(line.moves[:, 1]):
+        return None
+    log_width = -intercept / slope
+    beyond = max(x.min() - log_width, log_width - x.max())
+    if beyond > np.log(FURTHEST_EXTRAPOLATION):
+        return None
+    estimate = Estimate(log_width, pd.Series(line.moves @ [1, log_width, 0] / -slope, units))
+    expected = line.share_below_zero(np.log(cells.index.to_numpy()))
+    unlikely = 2 * np.minimum(*_chances(cells, expected)) < POOR_CHANCE / len(cells)
+    is_poor = (unlikely & (abs(cells.decided - expected) > POOR_GAP)).any()
+    status: Status = "poor" if is_poor else "extrapolated" if beyond > 0 else "good"
+    low, high = estimate.interval
+    return replace(
+        wall, status=status, width=estimate.value, low=low, high=high, estimate=estimate, line=line
+    )

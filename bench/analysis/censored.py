@@ -1,0 +1,82 @@
+"""A straight line through observations, some of which are known only as limits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import log_ndtr
+from statsmodels.base.model import GenericLikelihoodModel
+
+LEAST_SCATTER = 0.01  # Without it, points on an exact line would have no best fit.
+
+
+class Tobit(GenericLikelihoodModel):
+    """y is normal about a line. `side` is 1 where y is at least the value given, -1 at most.
+
+    The parameters are (intercept, slope, 1) / scatter, in which the likelihood is concave.
+    """
+
+    def __init__(self, x: np.ndarray, y: np.ndarray, side: np.ndarray) -> None:
+        super().__init__(y, np.column_stack([np.ones_like(x), x, -y]), hasconst=True)
+        self.side, self.exact = side, side == 0
+
+    def _terms(self, params: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each log-likelihood, with its derivatives by the residual, less the scatter's part."""
+        residuals = self.exog @ params
+        beyond = self.side * residuals
+        tails = log_ndtr(beyond)
+        hazards = np.exp(-(beyond**2) / 2 - tails) / np.sqrt(2 * np.pi)
+        return (
+            np.where(self.exact, -(residuals**2) / 2, tails),
+            np.where(self.exact, -residuals, self.side * hazards),
+            np.where(self.exact, -1, -hazards * (hazards + beyond)),
+        )
+
+    def loglikeobs(self, params: np.ndarray) -> np.ndarray:
+        scatter = np.log(max(params[2], 1e-12)) - (LEAST_SCATTER * params[2]) ** 2 / 2
+        return self._terms(params)[0] + self.exact * scatter
+
+    def score_obs(self, params: np.ndarray) -> np.ndarray:
+        scores = self._terms(params)[1][:, None] * self.exog
+        scores[:, 2] += self.exact * (1 / params[2] - LEAST_SCATTER**2 * params[2])
+        return scores
+
+    def hessian_obs(self, params: np.ndarray) -> np.ndarray:
+        hessians = np.einsum("i,ij,ik->ijk", self._terms(params)[2], self.exog, self.exog)
+        hessians[:, 2, 2] -= self.exact * (params[2] ** -2 + LEAST_SCATTER**2)
+        return hessians
+
+    def score(self, params: np.ndarray) -> np.ndarray:
+        return self.score_obs(params).sum(axis=0)
+
+    def hessian(self, params: np.ndarray) -> np.ndarray:
+        return self.hessian_obs(params).sum(axis=0)
+
+
+@dataclass(frozen=True)
+class Line:
+    """`params` are Tobit's. Row g of `moves` is their change when group g is left out."""
+
+    params: np.ndarray
+    moves: np.ndarray
+
+    @property
+    def slope(self) -> float:
+        return self.params[1] / self.params[2]
+
+    def share_below_zero(self, x: np.ndarray) -> np.ndarray:
+        return np.exp(log_ndtr(-self.params[0] - self.params[1] * x))
+
+
+def censored_line(x: np.ndarray, y: np.ndarray, side: np.ndarray, groups: np.ndarray) -> Line:
+    """Needs exact values at two x or more. `groups` number the observations' groups from 0."""
+    model = Tobit(x, y, side)
+    start = np.array([y.mean(), 0, 1]) / max(y.std(), LEAST_SCATTER)
+    # A fit that fails to settle has large moves, which its caller weighs.
+    quietly = {"disp": False, "skip_hessian": True, "warn_convergence": False}
+    params = model.fit(start, "minimize", min_method="trust-ncg", **quietly).params
+    scores, hessians = np.zeros((groups.max() + 1, 3)), np.zeros((groups.max() + 1, 3, 3))
+    np.add.at(scores, groups, model.score_obs(params))
+    np.add.at(hessians, groups, model.hessian_obs(params))
+    # One Newton step from the full fit stands for each refit, which keeps the cost linear.
+    without = np.linalg.pinv(hessians.sum(axis=0) - hessians, hermitian=True)
+    return Line(params, np.einsum("gij,gj->gi", without, scores))
