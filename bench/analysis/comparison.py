@@ -70,9 +70,9 @@ def time_ratio(run: Run, own: pd.Series, other: pd.Series) -> tuple[int, Estimat
 
 def time_ratios(run: Run, pairs: Iterable[tuple[str, str]]) -> Iterator[Compared]:
     for other, name in pairs:
-        if name != other and {name, other} <= set(run.seconds):
-            if found := time_ratio(run, run.seconds[name], run.seconds[other]):
-                yield Compared(name, other, *found)
+        both_ran = name != other and {name, other} <= set(run.seconds)
+        if both_ran and (found := time_ratio(run, run.seconds[name], run.seconds[other])):
+            yield Compared(name, other, *found)
 
 
 def against_reference(run: Run) -> list[Compared]:

@@ -31,6 +31,7 @@ class Run:
         self.shift = shift_for(self.jobs.timeout)
         firsts = self.jobs.drop_duplicates("configuration").set_index("configuration")
         self.configurations = firsts[["solver", "method"]]
+        self.formulations = firsts.formulation.to_dict()
         by_key = {record.key: record for record in records}
         self.settings = {
             name: settings(by_key[key].axes.without(REPEATS)) for name, key in firsts.key.items()
@@ -45,13 +46,18 @@ class Run:
     def pairs(self) -> dict[tuple[str, str], Change | None]:
         """The configurations worth comparing, with the one axis that changes if only one does.
 
+        Bounds and rows count as one axis in a change from the run's first formulation.
         Where more change, they are a pair if one is the reference or the run has only a few.
         """
         pairs = {}
         names = sorted(self.settings, key=lambda name: name not in self.references)
+        first = next(iter(self.formulations.values()))
         for before, after in combinations(names, 2):
             old, new = self.settings[before], self.settings[after]
             changes = [(axis, old[axis], new[axis]) for axis in old if old[axis] != new[axis]]
+            start, end = self.formulations[before], self.formulations[after]
+            if [axis for axis, *_ in changes] == ["bounds", "rows"] and start == first:
+                changes = [("formulation", start, end)]
             if len(changes) < 2 or self.references == [before] or len(names) <= FEW:
                 pairs[before, after] = changes[0] if len(changes) == 1 else None
         return pairs

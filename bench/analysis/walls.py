@@ -19,7 +19,7 @@ Status: TypeAlias = Literal["good", "poor", "extrapolated", "no fit", "at least"
 ORDINARY_PARAMETERS = 1e7
 # Time is a power of the width only near the wall, so the fit looks no further than these factors.
 NEAR_IN_WIDTH = 4.0
-NEAR_IN_TIME = 16.0
+NEAR_IN_TIME = (4.0, 32.0, 1e6)  # The first that gives a fit.
 FURTHEST_EXTRAPOLATION = 2.0
 LEAST_WIDTHS, LEAST_TIMES, LEAST_UNITS = 3, 4, 3
 # A fit is poor if it misses a width's share by this much, and chance seldom would.
@@ -115,7 +115,7 @@ def _wall(jobs: pd.DataFrame, limit: float) -> Iterator[Wall]:
     )
     widths = jobs.groupby("width")
     cells = widths[["decided", "by_bounds", "accuracy"]].mean()
-    cells = cells.join(widths[["relus", "binaries", "network_parameters", "time"]].median())
+    cells = cells.join(widths[["relus", "binaries", "network_parameters"]].median())
     cells = cells.assign(instances=widths.instance.nunique(), units=widths.unit.nunique())
     crossed = crossing(cells.index, cells.decided, cells.instances)
     width = float(np.clip(crossed, cells.index[0], cells.index[-1]))
@@ -123,7 +123,7 @@ def _wall(jobs: pd.DataFrame, limit: float) -> Iterator[Wall]:
     first = jobs.iloc[0]
     names = first.sweep, int(first.depth), first.configuration
     wall = Wall(*names, limit, first.replicated, cells, status, width, *_bracket(cells, width))
-    yield _fitted(wall, jobs) or wall
+    yield next(filter(None, (_fitted(wall, jobs, 1 / near) for near in NEAR_IN_TIME)), wall)
 
 
 def _chances(cells: pd.DataFrame, share: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
@@ -141,14 +141,12 @@ def _bracket(cells: pd.DataFrame, width: float) -> tuple[float, float]:
     return low, widths[(so_few < 0.025) & (widths >= width)].min(initial=np.inf)
 
 
-def _fitted(wall: Wall, jobs: pd.DataFrame) -> Wall | None:
+def _fitted(wall: Wall, jobs: pd.DataFrame, quick: float) -> Wall | None:
+    """A job that took under the share `quick` of the limit counts only as that quick."""
     distances = np.abs(np.log(wall.cells.index.to_numpy() / wall.width))
     reach = max(np.log(NEAR_IN_WIDTH), np.sort(distances)[:LEAST_WIDTHS][-1])
     cells = wall.cells[distances <= reach + 1e-9]
     near = jobs[jobs.width.isin(cells.index)]
-    # Quick jobs count only as quick, but two widths' usual times must show, or no slope would.
-    usual = cells.time[cells.decided > 0.5].nlargest(2)
-    quick = min([1 / NEAR_IN_TIME, *(usual / 2)])
     side = np.where(near.decided, np.where(near.time < quick, -1, 0), 1)
     groups, units = pd.factorize(near.unit)
     timed = near.width[side == 0]
