@@ -9,7 +9,7 @@ import pandas as pd
 
 from bench.analysis.conflicts import is_wrong
 from bench.analysis.labels import method, order, printable
-from bench.analysis.sweeps import with_units
+from bench.analysis.sweeps import with_series_and_units
 from bench.configuration import REPEATS
 from bench.records import DECIDED, Record
 from bench.store import RECORDS, find_runs, read_records
@@ -40,7 +40,7 @@ def runs_and_targets(tree: Path, out: Path | None) -> list[tuple[Path, Path]]:
 def write_outputs(run: Path, out: Path | None, files: dict[str, bytes]) -> list[Path]:
     """Write what was made from a run beside its records, or into `out`."""
     paths = [(out or run) / name for name in files]
-    refuse_overwriting(paths, [run / RECORDS])
+    refuse_overwriting(paths, [run / RECORDS, *run.glob("*.toml"), *run.glob("suite-copy.*")])
     (out or run).mkdir(parents=True, exist_ok=True)
     for path, content in zip(paths, files.values(), strict=True):
         path.write_bytes(content)
@@ -82,7 +82,7 @@ def to_frame(records: Sequence[Record]) -> pd.DataFrame:
     jobs["measured"] = ~jobs.verdict.isin(["skipped", "error"])
     jobs["charged_seconds"] = jobs.seconds.where(jobs.decided, jobs.timeout).where(jobs.measured)
     jobs = jobs.sort_values(["position", "instance", *REPEATS, "key"], ignore_index=True)
-    return with_units(jobs.drop(columns="position"))
+    return with_series_and_units(jobs.drop(columns="position"))
 
 
 def decided_by_bounds(jobs: pd.DataFrame) -> pd.Series:

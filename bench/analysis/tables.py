@@ -53,7 +53,7 @@ def summary(run: Run) -> Table:
 
 def benchmarks(run: Run) -> Table:
     jobs = run.ran.drop_duplicates("instance").set_index("instance")
-    benchmark = jobs.family.where(jobs.family.notna(), jobs.suite)
+    benchmark = jobs.series.where(jobs.family.notna(), jobs.suite)
     groups = run.seconds.groupby(benchmark)
     tried, total = groups.count(), groups.sum()
     decided = run.decided_seconds.groupby(benchmark).count()

@@ -16,8 +16,10 @@ def command(folder: Path, out: Path | None) -> None:
     FOLDER is a run or a tree of runs, and defaults to results.
     """
     from bench.analysis.frame import runs_and_targets
-    from bench.plots import draw_plots
+    from bench.plots import draw_overview, draw_plots
 
     for run, target in runs_and_targets(folder, out):
         paths = draw_plots(run, target)
         click.echo(f"{target}: {len(paths)} pictures")
+    for path in draw_overview(folder, out):
+        click.echo(path)

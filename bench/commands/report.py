@@ -13,8 +13,8 @@ from bench.commands.options import tree_argument, tree_out_option
 def command(folder: Path, out: Path | None) -> None:
     """Write an HTML report, and tables for papers.
 
-    Each run in or under FOLDER (default: results) gets report.html, tables.md, tables.tex and
-    records.csv.
+    Each run in or under FOLDER (default: results) gets report.html, tables.md, tables.tex,
+    walls.csv and records.csv.
     """
     from bench.analysis.frame import runs_and_targets
     from bench.report import write_report

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from bench.analysis.frame import write_outputs
 from bench.analysis.run import Run
-from bench.plots import breakdowns, curves, models, times, walls
+from bench.plots import breakdowns, curves, models, overview, times, walls
 from bench.plots.canvas import Picture, Plot, house_style, render
 
+FORMATS = ("png", "svg")
 # Each yields the plots that the records support, which may be none.
 SOURCES = (
+    overview.of_run,
     walls.headlines,
     walls.wall_maps,
     times.against_size,
@@ -28,9 +30,18 @@ SOURCES = (
 
 def draw_plots(folder: Path, out: Path | None = None) -> list[Path]:
     """Write a run's figures as PNG and SVG, beside its records or into `out`."""
-    pictures = draw(Run.read(folder), ("png", "svg"))
-    files = {f"{p.name}.{suffix}": content for p in pictures for suffix, content in p.files.items()}
-    return write_outputs(folder, out, files)
+    return write_outputs(folder, out, _files(draw(Run.read(folder), FORMATS)))
+
+
+def draw_overview(tree: Path, out: Path | None = None) -> list[Path]:
+    """Write the figure that the tree's `overview.toml` asks for, if it has one."""
+    with house_style():
+        files = _files([render(plot, FORMATS) for plot in overview.of_tree(tree)])
+    return write_outputs(tree, out, files) if files else []
+
+
+def _files(pictures: list[Picture]) -> dict[str, bytes]:
+    return {f"{p.name}.{suffix}": content for p in pictures for suffix, content in p.files.items()}
 
 
 def draw(run: Run, formats: Sequence[str]) -> list[Picture]:

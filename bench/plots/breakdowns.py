@@ -14,6 +14,7 @@ from bench.analysis.run import Run, limit_text
 from bench.plots import canvas
 from bench.plots.canvas import Plot
 
+ROOT, TREE = "solver, ended at the root", "solver, went into a tree"
 # Purples and greys, since hues stand for solvers; hatches tell the parts apart in greyscale.
 FILLS = {
     "reading": ("#f0f0f0", "..."),
@@ -22,7 +23,8 @@ FILLS = {
     "splitting": ("#9e9ac8", "///"),
     "encoding": ("#ffffff", "\\\\\\"),
     "loading": ("#969696", "|||"),
-    "solver": ("#54278f", ""),
+    ROOT: ("#807dba", ""),
+    TREE: ("#3f007d", ""),
     "replay": ("#d9d9d9", "---"),
     "other": ("#ffffff", ""),
     "unsat": ("#54278f", ""),
@@ -49,8 +51,12 @@ def outcomes(run: Run) -> Iterator[Plot]:
 
 def phases(run: Run) -> Iterator[Plot]:
     columns = [f"{phase}_seconds" for phase in PHASES]
-    means = run.ran.groupby("configuration", sort=False)[[*columns, "seconds"]].mean()
-    parts = means[columns].set_axis(PHASES, axis=1)
+    jobs = run.ran[[*columns, "seconds"]].set_axis([*PHASES, "seconds"], axis=1)
+    in_tree = run.ran.nodes > 1
+    jobs.insert(PHASES.index("solver") + 1, TREE, jobs.solver * in_tree)
+    jobs = jobs.assign(solver=jobs.solver * ~in_tree).rename(columns={"solver": ROOT})
+    means = jobs.groupby(run.ran.configuration, sort=False).mean()
+    parts = means.drop(columns="seconds")
     parts = parts[parts.sum(axis=1) > 0]
     if parts.empty:
         return

@@ -143,6 +143,18 @@ def log_axis(axes: Axes, which: str, most_ticks: int = 6) -> None:
     plain_ticks(axis)
 
 
+def sweep_axis(axes: Axes, values: np.ndarray, most_ticks: int) -> None:
+    """A logarithmic x axis with ticks at some of the values that were run."""
+    axes.set_xscale("log")
+    gap = np.log(values[-1] / values[0]) / most_ticks
+    ticks = [values[0]]
+    for value in values[1:]:
+        if np.log(value / ticks[-1]) >= gap:
+            ticks.append(value)
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.xaxis.set_minor_locator(NullLocator())
+
+
 def plain_ticks(axis: Axis) -> None:
     """Labels for powers of ten that need no mathtext."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: power_of_ten(value)))
@@ -170,4 +182,4 @@ def spread(length: int, most: int) -> np.ndarray:
 
 def family_name(stem: str, family: str, families: int) -> str:
     """A file's name, which says the family only if the run has several."""
-    return stem if families == 1 else f"{stem}-{re.sub(r'[^A-Za-z0-9]', '_', family)}"
+    return stem if families == 1 else f"{stem}-{re.sub(r'[^A-Za-z0-9]+', '_', family)}"

@@ -23,7 +23,9 @@ BEST: dict[str, Any] = {"color": "#d4d4d4", "linewidth": 4, "drawstyle": "steps-
 
 
 def cactus(run: Run) -> Iterator[Plot]:
-    seconds = run.decided_seconds.clip(lower=marks.SHORTEST_SECONDS)
+    seconds = run.decided_seconds.loc[run.offered_to_all].clip(lower=marks.SHORTEST_SECONDS)
+    if seconds.empty:
+        return
     limit = run.ran.timeout.max()
     span = (seconds.min(axis=None) / 1.5, max(limit, seconds.max(axis=None)))
     if np.isnan(span[0]):
@@ -44,7 +46,8 @@ def cactus(run: Run) -> Iterator[Plot]:
 
 
 def performance_profile(run: Run) -> Iterator[Plot]:
-    seconds = run.decided_seconds.dropna(how="all").clip(lower=marks.SHORTEST_SECONDS)
+    seconds = run.decided_seconds.loc[run.offered_to_all].dropna(how="all")
+    seconds = seconds.clip(lower=marks.SHORTEST_SECONDS)
     if min(seconds.shape) < 2:
         return
     factors = seconds.div(seconds.min(axis=1), axis=0)

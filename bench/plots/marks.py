@@ -22,6 +22,7 @@ OTHER_COLOURS = ("#882255", "#56b4e9", "#999933", "#332288", "#cc6677", "#663300
 MARKERS = "os^Dv*<PX"
 DASHES = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)), (0, (8, 3)))
 LIMIT: dict[str, Any] = {"color": "#555555", "linestyle": "--", "linewidth": 0.8}
+ORDINARY: dict[str, Any] = {"color": "black", "linewidth": 1.0}
 HOLLOW: dict[str, Any] = {"markerfacecolor": "white", "linestyle": "none"}
 # Logarithmic axes have no zero.
 SHORTEST_SECONDS = 1e-3

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 
 from bench.analysis.run import Run, limit_text
 from bench.plots import canvas, marks
@@ -40,11 +40,11 @@ def against_radius(run: Run) -> Iterator[Plot]:
     """Two fractions are an ordinary sweep with its violated share; three make a curve."""
     size = ["width", "depth"]
     placed = run.ran.dropna(subset=["family", *size, "radius_fraction"])
-    swept = placed[placed.groupby(["family", *size]).radius_fraction.transform("nunique") > 2]
-    for family, jobs in swept.groupby("family"):
+    swept = placed[placed.groupby(["series", *size]).radius_fraction.transform("nunique") > 2]
+    for family, jobs in swept.groupby("series"):
         title = f"Median time against the radius ({family})"
         figure = _time_grid(run, jobs, "radius_fraction", size, title)
-        name = canvas.family_name("time-radius", str(family), swept.family.nunique())
+        name = canvas.family_name("time-radius", str(family), swept.series.nunique())
         yield Plot(name, f"Time against the radius. {MEDIANS}", figure)
 
 
@@ -79,7 +79,10 @@ def _time_grid(run: Run, jobs: pd.DataFrame, x: str, fixed: list[str], title: st
     ticks = [y for y in grid[0, 0].get_yticks() if bottom <= y <= limit]
     grid[0, 0].set_yticks(ticks if len(ticks) > 1 else sorted({*ticks, limit}))
     grid[0, 0].set_ylim(top=limit * step ** (len(solvers) + 1))
-    _sweep_axis(grid[0, 0], x, np.sort(jobs[x].unique()), most_ticks=16 // len(groups))
+    if x == "radius_fraction":
+        grid[0, 0].xaxis.set_major_locator(MaxNLocator(16 // len(groups), steps=[1, 2, 5]))
+    else:
+        canvas.sweep_axis(grid[0, 0], np.sort(jobs[x].unique()), 16 // len(groups))
     limit_key = {f"limit, {limit_text(jobs)}": marks.key(**marks.LIMIT)}
     canvas.add_legend(figure, marks.solver_keys(run, jobs) | marks.undecided_key() | limit_key)
     return figure
@@ -90,20 +93,6 @@ def _time_line(axes: Axes, cells: pd.DataFrame, undecided_at: float, mark: dict)
     axes.plot(x, cells.seconds.clip(lower=marks.SHORTEST_SECONDS), **mark)
     undecided = x[~cells.decided]
     axes.plot(undecided, np.full(len(undecided), undecided_at), **mark, **marks.HOLLOW)
-
-
-def _sweep_axis(axes: Axes, x: str, values: np.ndarray, most_ticks: int) -> None:
-    if x == "radius_fraction":
-        axes.xaxis.set_major_locator(MaxNLocator(most_ticks, steps=[1, 2, 5]))
-        return
-    axes.set_xscale("log")
-    gap = np.log(values[-1] / values[0]) / most_ticks
-    ticks = [values[0]]
-    for value in values[1:]:
-        if np.log(value / ticks[-1]) >= gap:
-            ticks.append(value)
-    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-    axes.xaxis.set_minor_locator(NullLocator())
 
 
 def by_instance(run: Run) -> Iterator[Plot]:

@@ -1,76 +1,91 @@
 """What a run shows, in sentences computed from its records."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
-from bench.analysis import comparison
+from bench.analysis import comparison, effects
 from bench.analysis.frame import PHASES
-from bench.analysis.labels import count, counted, number, percent
+from bench.analysis.labels import counted, number, percent
 from bench.analysis.run import NOTHING_MEASURED, Run, limit_text
-from bench.analysis.walls import ORDINARY_PARAMETERS, Wall, furthest
+from bench.analysis.wall_tables import UNREPLICATED
+
+MOST_NAMED = 5
 
 
 def findings(run: Run) -> list[str]:
     if run.ran.empty:
         return [NOTHING_MEASURED]
-    sources = (_leader, _runner_up, _walls, _growth, _deciders, _time, _noise, _failures)
+    climbed = any(len(wall.cells) > 1 for wall in run.walls)
+    leading = (_walls, _effects, _doubts) if climbed else (_decided, _times)
+    sources = (*leading, _deciders, _time, _noise, _failures)
     return [sentence for source in sources for sentence in source(run)]
 
 
-def _leader(run: Run) -> Iterator[str]:
-    standings, name = comparison.standings(run), comparison.leader(run)
-    decided = standings.decided[name]
+def _listed(names: list[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _decided(run: Run) -> Iterator[str]:
+    standings, name = comparison.standings(run), comparison.reference(run)
     sentence = (
-        f"{name} decided {decided:,} of the {counted(standings.tried[name], 'instance')} "
-        f"it tried, within {limit_text(run.ran)}."
+        f"{name} decided {standings.decided[name]:,} of the "
+        f"{counted(standings.tried[name], 'instance')} it tried, within {limit_text(run.ran)}."
     )
-    if len(standings) > 1:
-        together = standings.decided[comparison.VIRTUAL_BEST]
-        sentence += f" No configuration decided more; all together decided {together:,}."
+    if comparison.VIRTUAL_BEST in standings.index:
+        sentence += f" All together decided {standings.decided[comparison.VIRTUAL_BEST]:,}."
     yield sentence
 
 
-def _runner_up(run: Run) -> Iterator[str]:
-    leader = comparison.leader(run)
-    ratios = comparison.ratios(run, leader).dropna()
-    if len(ratios):
-        name = ratios.ratio.idxmin()
-        row = ratios.loc[name]
-        doubt = ": no clear difference" if row.low <= 1 <= row.high else ""
-        yield (
-            f"The quickest of the others, {name}, took {number(row.ratio)} times the time of "
-            f"{leader} (95% interval {number(row.low)} to {number(row.high)}){doubt}."
-        )
+def _times(run: Run) -> Iterator[str]:
+    groups = defaultdict(list)
+    for each in comparison.against_reference(run):
+        words = each.ratio.ranked("slower", "quicker")
+        groups[words, each.other].append(f"{each.name} at {each.ratio}")
+    for (words, other), names in groups.items():
+        yield f"Time relative to {other}, with 95% intervals; {words}: {_listed(names)}."
 
 
 def _walls(run: Run) -> Iterator[str]:
-    for family, sweep in run.main_sweeps.items():
-        cleared = [wall for wall in run.walls_of(sweep) if _parameters(wall) > 0]
-        if not cleared:
+    main = set(map(run.sweep_name, run.main_sweeps))
+    for walls in effects.ladders(run):
+        best, *level = effects.leaders(list(walls.values()))
+        if best.sweep not in main:
             continue
-        best = furthest(cleared)
-        ties = len({w.configuration for w in cleared if _parameters(w) == _parameters(best)}) - 1
-        others = f" and {counted(ties, 'other')}" if ties else ""
-        yield (
-            f"On {run.sweep_name(family)}, the furthest wall is at "
-            f"{best.text('network_parameters')} parameters "
-            f"(width {count(best.size('width'))}, depth {best.depth}), by {best.configuration}"
-            f"{others}. An ordinary network has "
-            f"{number(ORDINARY_PARAMETERS / _parameters(best))} times as many."
+        accuracy = best.mean("accuracy")
+        sentence = (
+            f"On {best.sweep} at depth {best.depth}, the wall of {best.configuration} is at width "
+            f"{best.text_with_interval()}: {best.text('network_parameters')} parameters"
+            f"{f', {percent(accuracy)} accurate' if accuracy >= 0 else ''}."
         )
+        if level:
+            names = _listed([wall.configuration for wall in level])
+            sentence += f" The run cannot tell it from {names}."
+        if behind := len(walls) - 1 - len(level):
+            sentence += f" It is clearly further than {counted(behind, 'other')}."
+        yield sentence
 
 
-def _parameters(wall: Wall) -> float:
-    return wall.size("network_parameters")
+def _effects(run: Run) -> Iterator[str]:
+    groups = defaultdict(list)
+    for effect in effects.axis_effects(run):
+        groups[effect.sweep, effect.axis].append(effect)
+    for (sweep, axis), found in groups.items():
+        clear = sorted((e for e in found if e.ratio.excludes_one), key=lambda e: -abs(e.ratio.log))
+        changes = _listed([f"{e.before} to {e.after} by {e.ratio}" for e in clear])
+        moved = f"moves the wall's width: {changes}" if clear else "makes no clear difference"
+        yield f"On {sweep}, on average over all else, a change of {axis} {moved}."
 
 
-def _growth(run: Run) -> Iterator[str]:
-    if exponents := [fit.exponent for fit in run.growth]:
-        yield (
-            f"At the widest networks measured, time grows as the parameter count to the power "
-            f"{np.median(exponents):.1f} (the median of {counted(len(exponents), 'fit')})."
-        )
+def _doubts(run: Run) -> Iterator[str]:
+    statuses = Counter(wall.status for wall in run.walls)
+    doubts = {"poor": "a poor fit", "extrapolated": "an extrapolated fit", "no fit": "no fit"}
+    if parts := [f"{statuses[s]:,} with {words}" for s, words in doubts.items() if statuses[s]]:
+        yield f"Of {counted(len(run.walls), 'wall')}: {', '.join(parts)}."
+    if not all(wall.replicated for wall in run.walls):
+        yield UNREPLICATED
 
 
 def _deciders(run: Run) -> Iterator[str]:

@@ -18,6 +18,7 @@ TEXT_COLUMNS = {
     "verdict": "Verdict",
     "phase": "Phase",
     "reason": "Reason",
+    "key": "Key",
 }
 NUMBER_COLUMNS = {
     "seed": "Seed",
@@ -31,7 +32,7 @@ NUMBER_COLUMNS = {
 }
 
 
-def render_page(run: Run, tables: dict[str, Table]) -> str:
+def render_page(run: Run, tables: dict[str, Table], logs: dict[str, str]) -> str:
     templates = Environment(
         loader=PackageLoader("bench.report"),
         autoescape=True,
@@ -49,7 +50,7 @@ def render_page(run: Run, tables: dict[str, Table]) -> str:
         ],
         tables=tables,
         setups=_setups(run),
-        jobs=_job_data(run),
+        jobs=_job_data(run, logs),
     )
 
 
@@ -72,7 +73,7 @@ def _setups(run: Run) -> Table:
     return Table("Machines and versions", note, header, rows, names=4)
 
 
-def _job_data(run: Run) -> dict[str, Any]:
+def _job_data(run: Run, logs: dict[str, str]) -> dict[str, Any]:
     headings = TEXT_COLUMNS | NUMBER_COLUMNS
     jobs = run.jobs[list(headings)].round(4)
     jobs["verdict"] = jobs.verdict.mask(run.jobs.wrong, jobs.verdict + " (wrong)")
@@ -81,5 +82,6 @@ def _job_data(run: Run) -> dict[str, Any]:
     return {
         "header": [headings[column] for column in jobs],
         "names": len(TEXT_COLUMNS),
+        "logs": logs,
         "rows": jobs.astype(object).where(jobs.notna(), None).to_numpy().tolist(),
     }

@@ -86,7 +86,7 @@ def _by_network(rungs: list[list[Job]]) -> list[list[list[Job]]]:
     ladders: dict[int, list[list[Job]]] = defaultdict(lambda: [[] for _ in rungs])
     for height, rung in enumerate(rungs):
         for job in rung:
-            ladders[_spec(job).network][height].append(job)
+            ladders[_spec(job).number][height].append(job)
     return [ladders[number] for number in sorted(ladders)]
 
 

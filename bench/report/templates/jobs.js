@@ -20,7 +20,12 @@ function show() {
     const row = body.insertRow();
     job.cells.forEach((value, column) => {
       const cell = row.insertCell();
-      cell.textContent = value ?? "";
+      if (data.header[column] === "Key" && Object.hasOwn(data.logs, value)) {
+        const link = { href: data.logs[value], textContent: value, title: "The solver's log" };
+        cell.append(Object.assign(document.createElement("a"), link));
+      } else {
+        cell.textContent = value ?? "";
+      }
       cell.classList.toggle("number", column >= data.names);
     });
   }

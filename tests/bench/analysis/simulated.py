@@ -51,7 +51,7 @@ def simulate(world, seed, networks=6, images=4, widths=WIDTHS):
         for network in range(networks):
             for solver, drawn in world.seconds(rng, width, images).items():
                 for index, seconds in enumerate(drawn):
-                    spec = SimpleNamespace(width=width, network=network, index=index)
+                    spec = SimpleNamespace(width=width, number=network, index=index)
                     job = Job(f"{solver} {spec}", spec, configurations[solver], LIMIT)
                     rungs[-1].append(job)
                     times[job.key] = seconds
@@ -62,5 +62,5 @@ def simulate(world, seed, networks=6, images=4, widths=WIDTHS):
 
 def _record(job, seconds):
     spec, verdict = job.source, "unsat" if seconds < LIMIT else "timeout"
-    index = f"n{spec.network}-i{spec.index}-r0.9"
+    index = f"n{spec.number}-i{spec.index}-r0.9"
     return rung(spec.width, index, verdict, min(seconds, LIMIT), solver=job.configuration.solver)
