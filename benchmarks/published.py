@@ -2,11 +2,13 @@
 
 python -m benchmarks.published
 
-A table stands between `<!-- RUN: TABLE -->` and `<!-- end -->`. Within a sentence, one of its cells
-stands after `<!-- RUN: TABLE | ROW | COLUMN -->` instead. A test fails if either is stale.
+A table stands between `<!-- RUN: TABLE -->` and `<!-- end -->`. `TABLE where Depth=2` keeps the rows
+with that cell. Within a sentence, one cell stands after `<!-- RUN: TABLE | ROW | COLUMN -->`.
+A table of two runs names them as `RUN+RUN`. A test fails if any of these is stale.
 """
 
 import re
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from benchmarks.published_tables import BUILDERS
 
 ROOT = Path(__file__).parent.parent
 PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
-MARKED = re.compile(r"(<!-- ([\w-]+): ([^\n]+?) -->).*?(<!-- end -->)", re.DOTALL)
+MARKED = re.compile(r"(<!-- ([\w+-]+): ([^\n]+?) -->).*?(<!-- end -->)", re.DOTALL)
 
 
 @cache
@@ -26,7 +28,18 @@ def published_run(name: str) -> Run:
 
 @cache
 def published_table(run: str, name: str) -> Table:
-    return BUILDERS[name](published_run(run))
+    name, *conditions = name.split(" where ")
+    table = BUILDERS[name](*map(published_run, run.split("+")))
+    for heading, _, wanted in (condition.partition("=") for condition in conditions):
+        column = table.header.index(heading)
+        header, *rows = (
+            row[:column] + row[column + 1 :]
+            for row in (table.header, *(row for row in table.rows if row[column] == wanted))
+        )
+        table = replace(table, header=header, rows=rows, names=table.names - (column < table.names))
+    if not table.rows:
+        raise ValueError(f"results/{run} has no rows for the table {name}")
+    return table
 
 
 def quoted(run: str, reference: str) -> str:

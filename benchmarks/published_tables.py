@@ -1,15 +1,17 @@
 """Tables that only the README and the docs use. The rest are the report's."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from bench.analysis.labels import number
+from bench.analysis.labels import MISSING, count, number, percent
 from bench.analysis.run import Run
 from bench.analysis.table import Table
 from bench.analysis.tables import TABLES
+from bench.analysis.wall_tables import in_sweeps, marked
+from benchmarks.replication import replication
 
 PEERS = ["marabou", "omlt-highs", "pyscipopt-ml"]
 PAIRS = (
@@ -18,7 +20,6 @@ PAIRS = (
     ("relubench-milp-highs", ["omlt-highs"]),
     ("relubench-milp-scip", ["pyscipopt-ml"]),
 )
-LEADING = ("constant", "interval", "branched", "branched tuned", "auto")
 
 
 def _benchmark(jobs: pd.DataFrame) -> pd.Series:
@@ -63,32 +64,41 @@ def speed_ups(run: Run) -> Table:
 
 
 def walls_by_method(run: Run) -> Table:
-    """The table of walls, with a method's solvers side by side in each cell."""
-    table = TABLES["walls"](run)
-    walls = pd.DataFrame([row[1:] for row in table.rows], [row[0] for row in table.rows])
-    joined = walls.groupby(run.configurations.method, sort=False).agg(" / ".join)
-    rows = [[str(method), *row] for method, row in joined.iterrows()]
-    return replace(table, header=["Method", *table.header[1:]], rows=rows)
+    """Widths with their intervals, a column a solver, and the accuracy at those walls."""
+    solvers = list(run.configurations.solver.unique())
+    groups = defaultdict(dict)
+    for wall in run.walls:
+        solver, method = run.configurations.loc[wall.configuration]
+        groups[wall.sweep, str(wall.depth), method][solver] = wall
+    rows = []
+    for place, walls in groups.items():
+        cells = [marked(walls[s].text_with_interval(), walls[s]) if s in walls else MISSING
+                 for s in solvers]  # fmt: skip
+        accuracies = sorted(wall.mean("accuracy") for wall in walls.values())
+        ends = dict.fromkeys(map(percent, (accuracies[0], accuracies[-1])))
+        rows.append([*place, *cells, " to ".join(ends)])
+    header = ["Sweep", "Depth", "Method", *solvers, "Accuracy"]
+    return in_sweeps(run, Table("Walls", "", header, rows, names=3))
 
 
-def leading_walls(run: Run) -> Table:
-    table = walls_by_method(run)
-    return replace(table, rows=[row for row in table.rows if row[0] in LEADING])
+def decided_by_sweep(run: Run) -> Table:
+    """For a few large networks, where there is no ladder to fit."""
+    jobs = run.proofs[run.proofs.measured]
+    rows = []
+    for (sweep, _, _), cell in jobs.groupby(["sweep", "depth", "width"]):
+        decided = cell.groupby("configuration").decided.agg(lambda d: f"{d.sum()}/{len(d)}")
+        facts = count(cell.network_parameters.max()), percent(cell.accuracy.mean())
+        rows.append([sweep, *facts, *decided.reindex(run.configurations.index).fillna(MISSING)])
+    header = ["Networks", "Parameters", "Accuracy", *run.configurations.index]
+    return Table("Decided", "", header, rows, names=2)
 
 
-def leading_growth(run: Run) -> Table:
-    """One solver on the weakest and the strongest formulation, and `auto`."""
-    table, chosen = TABLES["growth"](run), ("highs constant", "highs branched", "scip auto")
-    rows = [row[1:] for name in chosen for row in table.rows if row[1] == name]
-    return replace(table, header=table.header[1:], rows=rows, names=1)
-
-
-BUILDERS: dict[str, Callable[[Run], Table]] = {
+BUILDERS: dict[str, Callable[..., Table]] = {
     **TABLES,
     "verdicts": verdicts,
     "decided-by-entrant": decided_by_entrant,
     "speed-ups": speed_ups,
     "walls-by-method": walls_by_method,
-    "leading-walls": leading_walls,
-    "leading-growth": leading_growth,
+    "decided-by-sweep": decided_by_sweep,
+    "replication": replication,
 }

@@ -12,6 +12,8 @@ from bench.analysis.run import Run
 from tests.bench.analysis.simulated import WIDTHS, World, simulate
 
 LEAST, MOST = 0.9, 0.98
+# Its intervals are rough, and say so. They are shown, and not held to the target.
+ONE_NETWORK = {"networks": 1, "images": 9, "widths": WIDTHS[::2]}
 CASES = {
     "scatter as under tight bounds": (World(), {}),
     "as under the textbook model": (World(power=2.5, network=0.3, image=0.8, job=0.5), {}),
@@ -20,6 +22,8 @@ CASES = {
     "two kinds of image": (World(lumpy=True), {}),
     "3 networks at doubling widths": (World(), {"networks": 3, "widths": WIDTHS[::2]}),
     "20 networks": (World(), {"networks": 20}),
+    "one network, doubling widths": (World(), ONE_NETWORK),
+    "the same, where networks differ": (World(network=0.9, image=0.8), ONE_NETWORK),
 }
 
 
@@ -45,7 +49,7 @@ def main(runs: int = 400) -> bool:
     for name, (world, design) in CASES.items():
         walls, ratios, fitted, span = coverage(world, runs, **design)
         print(f"{name:34}{walls:7.1%}{ratios:8.1%}{fitted:8.0%}{span:6.2f}", flush=True)
-        shares += [walls, ratios]
+        shares += [] if design is ONE_NETWORK else [walls, ratios]
     return all(LEAST <= share <= MOST for share in shares)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import log_ndtr, ndtr
 from statsmodels.base.model import GenericLikelihoodModel
 
 LEAST_SCATTER = 0.01  # Without it, points on an exact line would have no best fit.
@@ -54,29 +54,47 @@ class Tobit(GenericLikelihoodModel):
 
 @dataclass(frozen=True)
 class Line:
-    """`params` are Tobit's. Row g of `moves` is their change when group g is left out."""
+    """`params` are Tobit's, and each observation has its part of the score and the Hessian."""
 
     params: np.ndarray
-    moves: np.ndarray
+    scores: np.ndarray
+    hessians: np.ndarray
 
     @property
     def slope(self) -> float:
         return self.params[1] / self.params[2]
 
     def share_below_zero(self, x: np.ndarray) -> np.ndarray:
-        return np.exp(log_ndtr(-self.params[0] - self.params[1] * x))
+        return ndtr(-self.params[0] - self.params[1] * x)
+
+    def moves(self, groups: np.ndarray) -> np.ndarray:
+        """Row g is the change in `params` when the observations of group g are left out.
+
+        One Newton step from the full fit stands for each refit, which keeps the cost linear.
+        """
+        without = self.hessians.sum(axis=0) - _sums(self.hessians, groups)
+        inverses = np.linalg.pinv(without, hermitian=True)
+        return np.einsum("gij,gj->gi", inverses, _sums(self.scores, groups))
+
+    def pulls(self, groups: np.ndarray) -> np.ndarray:
+        """As `moves`, to first order: for groups so few that the fit needs every one of them."""
+        count = groups.max() + 1
+        inverse = np.linalg.pinv(self.hessians.sum(axis=0), hermitian=True)
+        # The line has taken up two of the groups' degrees of freedom.
+        return _sums(self.scores, groups) @ inverse * np.sqrt(count / (count - 2))
 
 
-def censored_line(x: np.ndarray, y: np.ndarray, side: np.ndarray, groups: np.ndarray) -> Line:
-    """Needs exact values at two x or more. `groups` number the observations' groups from 0."""
+def _sums(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    sums = np.zeros((groups.max() + 1, *values.shape[1:]))
+    np.add.at(sums, groups, values)
+    return sums
+
+
+def censored_line(x: np.ndarray, y: np.ndarray, side: np.ndarray) -> Line:
+    """Needs exact values at two x or more."""
     model = Tobit(x, y, side)
     start = np.array([y.mean(), 0, 1]) / max(y.std(), LEAST_SCATTER)
     # A fit that fails to settle has large moves, which its caller weighs.
     quietly = {"disp": False, "skip_hessian": True, "warn_convergence": False}
     params = model.fit(start, "minimize", min_method="trust-ncg", **quietly).params
-    scores, hessians = np.zeros((groups.max() + 1, 3)), np.zeros((groups.max() + 1, 3, 3))
-    np.add.at(scores, groups, model.score_obs(params))
-    np.add.at(hessians, groups, model.hessian_obs(params))
-    # One Newton step from the full fit stands for each refit, which keeps the cost linear.
-    without = np.linalg.pinv(hessians.sum(axis=0) - hessians, hermitian=True)
-    return Line(params, np.einsum("gij,gj->gi", without, scores))
+    return Line(params, model.score_obs(params), model.hessian_obs(params))

@@ -9,8 +9,8 @@ from bench.analysis.walls import Wall, find_walls
 
 LIMITS = (1, 10, 60)
 UNREPLICATED = (
-    "With one network a width, intervals resample images. They leave out the variation between "
-    "networks, so they are too narrow; `networks` in the sweep mends that."
+    "With one network a width, intervals resample images, and add each width's distance from "
+    "the fit. They are rough; `networks` in the sweep mends that."
 )
 
 
@@ -36,7 +36,7 @@ def walls(run: Run) -> Table:
 
 def walls_in_detail(run: Run) -> Table:
     ours = run.proofs[run.proofs.strategy == "milp"]
-    alone = {_place(wall): wall.text() for wall in find_walls(ours, solver_alone=True)}
+    alone = {wall.place: wall.text() for wall in find_walls(ours, solver_alone=True)}
     rows = [
         (
             wall,
@@ -47,7 +47,7 @@ def walls_in_detail(run: Run) -> Table:
                 percent(wall.mean("accuracy")),
                 f"{wall.line.slope:.1f}" if wall.line else MISSING,
                 count(wall.cells.instances.sum()),
-                alone.get(_place(wall), MISSING),
+                alone.get(wall.place, MISSING),
                 percent(wall.mean("by_bounds")),
             ],
         )
@@ -87,7 +87,7 @@ def axis_effects(run: Run) -> Table:
         "geometric mean over pairs of fitted walls, with a paired 95% interval."
     )
     header = ["Sweep", "Axis", "Change", "Pairs", "Ratio", "Further"]
-    return _in_sweeps(run, Table("What each axis buys", note, header, rows, names=3))
+    return in_sweeps(run, Table("What each axis buys", note, header, rows, names=3))
 
 
 def training(run: Run) -> Table:
@@ -111,27 +111,23 @@ def training(run: Run) -> Table:
 def limits(run: Run) -> Table:
     """Every column is from the same jobs, cut short at its limit."""
     lower = [limit for limit in LIMITS if limit < run.proofs.timeout.min()]
-    found = [{_place(wall): wall for wall in find_walls(run.proofs, limit)} for limit in lower]
+    found = [{wall.place: wall for wall in find_walls(run.proofs, limit)} for limit in lower]
     rows = []
     for wall in run.walls if lower else ():
-        steps = [*(each[_place(wall)] for each in found), wall]
+        steps = [*(each[wall.place] for each in found), wall]
         gain = _doubted(effects.wall_ratio(wall, steps[0]), wall, steps[0])
-        rows.append((wall, [*(_marked(s.text_with_interval(), s) for s in steps), gain]))
+        rows.append((wall, [*(marked(s.text_with_interval(), s) for s in steps), gain]))
     header = [*(f"{number(limit)} s" for limit in lower), limit_text(run.proofs), "Last / first"]
     return _table(run, "What more time buys", "The wall's width at each limit.", header, rows)
 
 
-def _place(wall: Wall) -> tuple[str, str, str]:
-    return wall.sweep, str(wall.depth), wall.configuration
-
-
-def _marked(text: str, *walls: Wall) -> str:
+def marked(text: str, *walls: Wall) -> str:
     doubts = sorted({wall.status for wall in walls} - {"good", "at least", "below"})
     return ", ".join([text, *("poor fit" if each == "poor" else each for each in doubts)])
 
 
 def _doubted(ratio: Estimate | None, *walls: Wall) -> str:
-    return _marked(str(ratio), *walls) if ratio else MISSING
+    return marked(str(ratio), *walls) if ratio else MISSING
 
 
 def _table(
@@ -143,12 +139,12 @@ def _table(
     more_names: int = 0,
 ) -> Table:
     """Each row starts with its wall's place."""
-    cells = [[*_place(wall), *row] for wall, row in rows]
+    cells = [[*wall.place, *row] for wall, row in rows]
     header = ["Sweep", "Depth", "Configuration", *header]
-    return _in_sweeps(run, Table(title, note, header, cells, 3 + more_names))
+    return in_sweeps(run, Table(title, note, header, cells, 3 + more_names))
 
 
-def _in_sweeps(run: Run, table: Table) -> Table:
+def in_sweeps(run: Run, table: Table) -> Table:
     """Leave out the first column if the run has one sweep, and say what was resampled."""
     start = int(len({wall.sweep for wall in run.walls}) < 2)
     doubt = "" if all(wall.replicated for wall in run.walls) else f" {UNREPLICATED}"

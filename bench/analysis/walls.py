@@ -46,6 +46,10 @@ class Wall:
     estimate: Estimate | None = None
     line: Line | None = None
 
+    @property
+    def place(self) -> tuple[str, str, str]:
+        return self.sweep, str(self.depth), self.configuration
+
     def size(self, unit: Unit, width: float | None = None) -> float:
         """At the wall or another width, as a power of the width between those that were run."""
         width = self.width if width is None else width
@@ -116,7 +120,7 @@ def _wall(jobs: pd.DataFrame, limit: float) -> Iterator[Wall]:
     widths = jobs.groupby("width")
     cells = widths[["decided", "by_bounds", "accuracy"]].mean()
     cells = cells.join(widths[["relus", "binaries", "network_parameters"]].median())
-    cells = cells.assign(instances=widths.instance.nunique(), units=widths.unit.nunique())
+    cells = cells.assign(instances=widths.instance.nunique())
     crossed = crossing(cells.index, cells.decided, cells.instances)
     width = float(np.clip(crossed, cells.index[0], cells.index[-1]))
     status: Status = "at least" if crossed == np.inf else "no fit" if crossed else "below"
@@ -155,15 +159,21 @@ def _fitted(wall: Wall, jobs: pd.DataFrame, quick: float) -> Wall | None:
     if len(timed) < LEAST_TIMES or timed.nunique() < 2:
         return None
     x, y = np.log(near.width.to_numpy()), np.log(near.time.clip(lower=quick).to_numpy())
-    line = censored_line(x, y, side, groups)
+    line = censored_line(x, y, side)
+    moves = pd.DataFrame(line.moves(groups), units)
     intercept, slope, _ = line.params
-    if not slope > 2 * np.linalg.norm(line.moves[:, 1]):
+    if not slope > 2 * np.linalg.norm(moves[1]):
         return None
     log_width = -intercept / slope
     beyond = max(x.min() - log_width, log_width - x.max())
     if beyond > np.log(FURTHEST_EXTRAPOLATION):
         return None
-    estimate = Estimate(log_width, pd.Series(line.moves @ [1, log_width, 0] / -slope, units))
+    if not wall.replicated:
+        # All that shows of the networks' own luck is how far each width lies off the line.
+        groups, widths = pd.factorize(near.width)
+        networks = [f"{wall.sweep} {width} x {wall.depth}" for width in widths]
+        moves = pd.concat([moves, pd.DataFrame(line.pulls(groups), networks)])
+    estimate = Estimate(log_width, moves @ np.array([1, log_width, 0]) / -slope)
     expected = line.share_below_zero(np.log(cells.index.to_numpy()))
     unlikely = 2 * np.minimum(*_chances(cells, expected)) < POOR_CHANCE / len(cells)
     is_poor = (unlikely & (abs(cells.decided - expected) > POOR_GAP)).any()

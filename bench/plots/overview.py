@@ -18,10 +18,10 @@ from bench.plots.canvas import Plot
 from networks.errors import InputError
 
 CHOICE = "overview.toml"
-COLOURS = ("#882255", "#d55e00", "#999933", "#0072b2", "#332288", "#009e73")
+COLOURS = ("#882255", "#d55e00", "#999933", "#0072b2", "#009e73", "#332288")
 CAPTION = (
     "Median time to a proof against the network's size. A line ends at its wall, the ring, where "
-    "half the proofs run out of time; the bar is the wall's 95% interval."
+    "half the proofs run out of time; the bar above it is the wall's 95% interval."
 )
 
 
@@ -49,7 +49,7 @@ def of_run(run: Run) -> Iterator[Plot]:
     shown = set(firsts if len(firsts) > 1 else run.configurations.index)
     walls = [wall for wall in walls if wall.depth == depth and wall.configuration in shown]
     lines = []
-    for index in canvas.spread(len(walls), len(COLOURS)):
+    for index in canvas.spread(len(walls), len(COLOURS) - 1):
         wall = walls[index]
         sweep = f" on {wall.sweep}" if len(run.main_sweeps) > 1 else ""
         lines.append((wall.configuration + sweep, wall, run))
@@ -85,21 +85,24 @@ def of_tree(tree: Path) -> Iterator[Plot]:
 def _plot(name: str, title: str, lines: list[tuple[str, Wall, Run]]) -> Plot:
     figure, grid = canvas.panels(title, 1, 1, 3.2)
     axes, keys = grid[0, 0], {}
-    for (label, wall, run), colour, marker in zip(lines, COLOURS, marks.MARKERS, strict=False):
-        style: dict = {"color": colour, "marker": marker, "linewidth": 2}
-        _line(axes, wall, _medians(run, wall), style)
+    for index, (label, wall, run) in enumerate(lines):
+        style: dict = {"color": COLOURS[index], "marker": marks.MARKERS[index], "linewidth": 2}
+        # Each interval has its own height above the limit, so that none hides another.
+        _line(axes, wall, _medians(run, wall), wall.limit * 1.18 ** (2 + index), style)
         accuracy = wall.mean("accuracy")
         facts = f"{wall.text('network_parameters')} parameters in {number(wall.limit)} s"
         facts += f", {percent(accuracy)} accurate" if accuracy >= 0 else ""
         keys[f"{textwrap.fill(printable(label), 32)}\n{facts}"] = marks.key(**style)
     for limit in {wall.limit for _, wall, _ in lines}:
         axes.axhline(limit, **marks.LIMIT)
+        right: dict = {"xycoords": ("axes fraction", "data"), "ha": "right", "va": "bottom"}
+        axes.annotate(f"{number(limit)} s limit", (1, limit), color=marks.LIMIT["color"], **right)
     axes.axvline(ORDINARY_PARAMETERS, **marks.ORDINARY)
     top: dict = {"xycoords": ("data", "axes fraction"), "ha": "center", "va": "bottom"}
     axes.annotate("an ordinary network", (ORDINARY_PARAMETERS, 1), **top)
     axes.set(xscale="log", yscale="log")
     axes.set(xlabel="network size (parameters)", ylabel="median time to a proof (s)")
-    axes.set_xlim(right=max(8 * ORDINARY_PARAMETERS, axes.get_xlim()[1]))
+    axes.set_xlim(right=max(12 * ORDINARY_PARAMETERS, axes.get_xlim()[1]))
     canvas.log_axis(axes, "x", most_ticks=10)
     canvas.log_axis(axes, "y", most_ticks=8)
     look: dict = {"labelspacing": 1.2, "fontsize": 8.5, "handlelength": 1.5}
@@ -118,7 +121,7 @@ def _medians(run: Run, wall: Wall) -> pd.Series:
     return medians[(medians < wall.limit) & (medians.index <= wall.width)]
 
 
-def _line(axes: Axes, wall: Wall, medians: pd.Series, style: dict) -> None:
+def _line(axes: Axes, wall: Wall, medians: pd.Series, bar_height: float, style: dict) -> None:
     sizes = [wall.size("network_parameters", width) for width in medians.index]
     if wall.status == "at least":
         axes.plot(sizes, medians, **style)
@@ -127,5 +130,5 @@ def _line(axes: Axes, wall: Wall, medians: pd.Series, style: dict) -> None:
     axes.plot([*sizes, size], [*medians, wall.limit], **style)
     ends = np.array([wall.size("network_parameters", end) for end in (wall.low, wall.high)])
     if wall.estimate:
-        axes.plot(ends, [wall.limit] * 2, color=colour, linewidth=5, alpha=0.4)
+        axes.plot(ends, [bar_height] * 2, color=colour, linewidth=2.5, alpha=0.6)
     axes.plot(size, wall.limit, "o", color=colour, markersize=8, markeredgewidth=2, mfc="white")

@@ -31,11 +31,11 @@ class World:
     lumpy: bool = False
 
     def seconds(self, rng, width, images):
-        """For one network, by solver and image."""
-        shared = rng.normal(0, self.network) + rng.normal(0, self.image, images)
+        """For one network, by solver and image. `images` are standard normal."""
+        shared = rng.normal(0, self.network) + self.image * images
         times = {}
         for solver, wall in self.walls:
-            luck = shared + rng.normal(0, self.job, images)
+            luck = shared + rng.normal(0, self.job, len(images))
             luck = np.where(luck < -1, luck - 3, luck) if self.lumpy else luck
             x = np.log(width / wall)
             times[solver] = LIMIT * np.exp(self.power * x + self.bend * x * min(abs(x), 2) + luck)
@@ -43,13 +43,15 @@ class World:
 
 
 def simulate(world, seed, networks=6, images=4, widths=WIDTHS):
-    """The records of one run."""
+    """The records of one run. With one network a width, all widths have the same images."""
     rng, records, rungs, times = np.random.default_rng(seed), {}, [], {}
     configurations = {solver: Configuration(solver=solver) for solver, _ in world.walls}
+    luck = rng.normal(size=images)
     for width in widths:
         rungs.append([])
         for network in range(networks):
-            for solver, drawn in world.seconds(rng, width, images).items():
+            luck = rng.normal(size=images) if networks > 1 else luck
+            for solver, drawn in world.seconds(rng, width, luck).items():
                 for index, seconds in enumerate(drawn):
                     spec = SimpleNamespace(width=width, number=network, index=index)
                     job = Job(f"{solver} {spec}", spec, configurations[solver], LIMIT)
