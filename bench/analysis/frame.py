@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from bench.analysis.conflicts import is_wrong
-from bench.analysis.labels import method, order, printable
+from bench.analysis.labels import labels, order
 from bench.analysis.sweeps import with_series_and_units
 from bench.configuration import REPEATS
 from bench.records import DECIDED, Record
@@ -56,16 +56,12 @@ def _runs_under(tree: Path) -> list[Path]:
 
 def to_frame(records: Sequence[Record]) -> pd.DataFrame:
     """Rows are sorted, so that no result depends on the order in which jobs finished."""
-    configurations = [record.axes.without(REPEATS) for record in records]
-    distinct = sorted(set(configurations), key=order)
-    methods = {each: method(each, distinct) for each in distinct}
-    names = {each: f"{printable(each.solver)} {methods[each]}".strip() for each in distinct}
+    configurations = [(record.axes.without(REPEATS), record.name or "") for record in records]
+    distinct = sorted(set(configurations), key=lambda each: (order(each[0]), each[1]))
+    names, methods = labels(distinct)
     positions = {each: position for position, each in enumerate(distinct)}
 
     jobs = pd.DataFrame([vars(record) for record in records])
-    jobs = jobs.reindex(
-        columns=jobs.columns.union(["network", "data", "training", "reference"], sort=False)
-    )  # TEMP
     jobs = jobs.astype(dict.fromkeys([*OPTIONAL_NUMBERS, "seconds", "timeout"], float))
     jobs["configuration"] = [names[each] for each in configurations]
     jobs["method"] = [methods[each] for each in configurations]

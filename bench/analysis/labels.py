@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection
 
 from bench.configuration import EXTERNAL, Axes
@@ -10,11 +11,28 @@ from encoders.rows import ROWS
 from prover.bounds import BOUNDS
 from prover.formulations import PRESETS
 
+Named = tuple[Axes, str]  # The name is empty unless the suite gave one.
 MISSING = "-"
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
-def method(own: Axes, run: Collection[Axes]) -> str:
+def labels(run: Collection[Named]) -> tuple[dict[Named, str], dict[Named, str]]:
+    """Each configuration's label, and its method: the label without the solver."""
+    names, methods = {}, {}
+    for each in run:
+        axes, name = each
+        words = [word for word in printable(name).split() if word != axes.solver]
+        methods[each] = " ".join(words) if name else _method(axes, [other for other, _ in run])
+        names[each] = printable(name or f"{axes.solver} {methods[each]}").strip()
+    # Runs taken together may use one name for two things.
+    uses = Counter(names.values())
+    for each in run:
+        if each[1] and uses[names[each]] > 1:
+            names[each] = methods[each] = printable(f"{each[1]} ({each[0]})")
+    return names, methods
+
+
+def _method(own: Axes, run: Collection[Axes]) -> str:
     """All but the solver, in as few words as tell a configuration from the rest of its run."""
     alike = [other for other in run if other.strategy == own.strategy]
     varied = {axis for axis in own._fields if len({getattr(other, axis) for other in alike}) > 1}

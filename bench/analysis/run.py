@@ -52,14 +52,18 @@ class Run:
         pairs = {}
         names = sorted(self.settings, key=lambda name: name not in self.references)
         first = next(iter(self.formulations.values()))
+        # Names alone may tell configurations apart, as they do the two sides of a comparison.
+        twins = {n: [o for o in names if self.settings[o] == self.settings[n]] for n in names}
         for before, after in combinations(names, 2):
             old, new = self.settings[before], self.settings[after]
             changes = [(axis, old[axis], new[axis]) for axis in old if old[axis] != new[axis]]
             start, end = self.formulations[before], self.formulations[after]
             if [axis for axis, *_ in changes] == ["bounds", "rows"] and start == first:
                 changes = [("formulation", start, end)]
-            if len(changes) < 2 or self.references == [before] or len(names) <= FEW:
-                pairs[before, after] = changes[0] if len(changes) == 1 else None
+            if len(changes) == 1 and twins[before].index(before) == twins[after].index(after):
+                pairs[before, after] = changes[0]
+            elif not changes or self.references == [before] or len(names) <= FEW:
+                pairs[before, after] = None
         return pairs
 
     @cached_property

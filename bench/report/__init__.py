@@ -12,6 +12,7 @@ from bench.analysis.tables import all_tables
 from bench.records import Record
 from bench.report.page import render_page
 from bench.report.spreadsheet import records_csv, walls_csv
+from bench.store import log_path
 
 
 def write_report(
@@ -21,7 +22,7 @@ def write_report(
     run = Run(records) if records else Run.read(folder)
     tables = all_tables(run)
     files = {
-        "report.html": render_page(run, tables, _log_links(folder, out or folder)),
+        "report.html": render_page(run, tables, _log_links(run, folder, out or folder)),
         "tables.md": "\n".join(
             f"## {markdown_text(table.title)}\n\n{table.note}\n\n{table.markdown()}\n"
             for table in tables.values()
@@ -35,7 +36,8 @@ def write_report(
     )
 
 
-def _log_links(folder: Path, out: Path) -> dict[str, str]:
+def _log_links(run: Run, folder: Path, out: Path) -> dict[str, str]:
     """By job key, the address of its log from the page."""
-    logs = os.path.relpath(folder.resolve() / "logs", out.resolve())
-    return {log.stem: quote(f"{logs}/{log.name}") for log in folder.glob("logs/*.log")}
+    kept = set(log_path(folder, "").parent.glob("*"))
+    logs = {key: path for key in run.jobs.key if kept and (path := log_path(folder, key)) in kept}
+    return {key: quote(os.path.relpath(log.resolve(), out.resolve())) for key, log in logs.items()}

@@ -20,6 +20,7 @@ def record(instance="a", verdict="unsat", seconds=1.0, **fields):
         "strategy": "milp", "timeout": 10.0, "solver_version": "1", "code": "abc", "machine": "m",
     } | fields  # fmt: skip
     key = f"{instance} {fields['solver']} {fields['formulation']} {fields.get('seed')}"
+    key += "".join(f" {fields[name]}" for name in ("profile", "name") if name in fields)
     return Record(key=key, instance=instance, verdict=verdict, seconds=seconds, **fields)
 
 
@@ -30,7 +31,8 @@ def rung(width, index, verdict, seconds=1.0, depth=2, **fields):
         "phase_seconds": {"solver": 10.0 if verdict == "timeout" else seconds},
         "relus": width * depth, "network_parameters": 74 * width + (depth - 1) * width**2,
     } | fields  # fmt: skip
-    instance = f"{fields['family']}-{width}x{depth}-{fields['radius_fraction']}-{index}"
+    kind = fields["family"] + fields.get("training", "")
+    instance = f"{kind}-{width}x{depth}-{fields['radius_fraction']}-{index}"
     return record(instance, verdict, seconds, width=width, depth=depth, **fields)
 
 

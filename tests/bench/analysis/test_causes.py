@@ -27,3 +27,13 @@ def test_a_proof_by_bounds_counts_as_no_root_gap():
     ]
     [row] = cause_tables.relaxation(Run(records)).rows
     assert row == ["digits, width 8", "lp", "2 / 4", "3 / 9", "2 / 50"]
+
+
+def test_time_is_split_between_bounds_root_and_tree():
+    records = [
+        record("a", phase="bounds", phase_seconds={"bounds": 1.0}),
+        record("b", seconds=3, nodes=1, phase_seconds={"encoding": 1.0, "solver": 2.0}),
+        record("c", "timeout", 6, nodes=50, phase="solver", phase_seconds={"solver": 6.0}),
+    ]
+    [row] = cause_tables.stages(Run(records)).rows
+    assert row == ["scip lp", "20% / 20% / 60%", "1 / 1 / 0", "0 / 0 / 1"]

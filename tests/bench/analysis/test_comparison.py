@@ -1,8 +1,10 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy.stats import gmean
 
-from bench.analysis import comparison
+from bench.analysis import comparison, tables
 from bench.analysis.run import Run
 from tests.bench.analysis.synthetic import record
 
@@ -28,9 +30,50 @@ def test_ratios_are_paired():
         for index, seconds in enumerate(times)
         for solver, factor in (("scip", 1), ("cbc", 2))
     ]
-    row = comparison.ratios(Run([*records, record("unpaired", seconds=9)]), "scip lp").iloc[0]
-    assert row.ratio == pytest.approx((gmean(2 * times + 1) - 1) / (gmean(times + 1) - 1))
-    assert 1.8 < row.low < row.ratio < row.high < 2
+    [(_, other, instances, ratio)] = comparison.against_reference(
+        Run([*records, record("unpaired", seconds=9)])
+    )
+    assert (other, instances) == ("scip lp", 12)
+    assert ratio.value == pytest.approx((gmean(2 * times + 1) - 1) / (gmean(times + 1) - 1))
+    low, high = ratio.interval
+    assert 1.8 < low < ratio.value < high < 2
+
+
+def test_a_solver_against_itself_seldom_differs():
+    generator, differences = np.random.default_rng(0), 0
+    for _ in range(4):
+        records = [
+            record(f"i{i}", seconds=usual * generator.lognormal(0, 0.4), solver=f"s{s}", seed=seed)
+            for i, usual in enumerate(generator.lognormal(0, 0.7, 20))
+            for s, seed in product(range(25), range(2))
+        ]
+        ratios = [each.ratio for each in comparison.against_itself(Run(records))]
+        assert len(ratios) == 25
+        differences += sum(ratio.excludes_one for ratio in ratios)
+    assert 1 <= differences <= 10
+
+
+def test_only_a_clear_difference_is_ranked():
+    generator = np.random.default_rng(0)
+    records = [
+        record(f"i{i}", seconds=factor * generator.lognormal(0, 0.3), solver=s, formulation=None)
+        for i in range(30)
+        for s, factor in (("scip", 1), ("highs", 1), ("cbc", 2))
+    ]
+    rows = {(row[0], row[1]): row[-1] for row in tables.pairs(Run(records)).rows}
+    assert rows == {
+        ("highs", "scip"): "no clear difference", ("cbc", "scip"): "scip", ("cbc", "highs"): "highs",
+    }  # fmt: skip
+
+
+def test_names_label_and_the_reference_is_compared_with():
+    old = [record(i, seconds=4, name="old build", reference=True) for i in "ab"]
+    new = [record(i, seconds=2, name="new build", seed=1) for i in "ab"]
+    table = tables.ratios(Run(old + new))
+    assert (table.title, table.rows[0][:3]) == (
+        "Time relative to old build",
+        ["new build", "2", "0.5"],
+    )
 
 
 @pytest.mark.parametrize(("slowness", "least", "most"), [(1, 0.7, 1), (4, 0, 0.05)])

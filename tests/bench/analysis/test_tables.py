@@ -35,7 +35,9 @@ def test_a_tree_has_a_column_for_each_benchmark(tmp_path):
 
 def test_the_walls_table(tmp_path):
     records = [rung(4, 0, "unsat"), rung(8, 0, "timeout"), rung(4, 0, "unsat", depth=3)]
-    assert "| scip lp | 8 | ≥ 12 |" in markdown_tables(write_run(tmp_path, records))["walls"]
+    table = markdown_tables(write_run(tmp_path, records))["walls"]
+    assert "| 2 | scip lp | 5.66 (0 to ∞) | 452 | - | no fit |" in table
+    assert "| 3 | scip lp | ≥ 4 | ≥ 328 | - | - |" in table
 
 
 def test_names_stay_text_in_the_terminal(tmp_path, capsys):

@@ -6,8 +6,9 @@ from click.testing import CliRunner
 
 from bench.analysis.run import Run
 from bench.commands.plot import command
-from bench.plots import draw_plots, plots
+from bench.plots import draw_overview, draw_plots, plots
 from bench.plots.canvas import house_style, render
+from networks.errors import InputError
 from tests.bench.analysis.synthetic import record, rung, sweep, write_run
 
 
@@ -31,7 +32,7 @@ def test_a_sweep_gets_every_figure_and_no_label_is_cut_or_overlaps():
             assert all(box.x0 >= 0 and box.x1 <= figure.bbox.x1 for box in boxes), plot.name
     assert names == {
         "walls", "wall-map", "time-width", "time-depth", "time-radius", "cactus", "profile",
-        "phases", "time-unstable", "relaxation", "tightening", "traces",
+        "phases", "time-unstable", "relaxation", "tightening", "traces", "size-time",
     }  # fmt: skip
 
 
@@ -60,3 +61,14 @@ def test_out_mirrors_a_tree_of_runs(tmp_path):
     assert result.exit_code == 0
     assert (tmp_path / "out/a/b/cactus.png").is_file()
     assert not list((tmp_path / "runs").rglob("*.png"))
+
+
+def test_a_tree_chooses_the_lines_of_its_overview(tmp_path):
+    write_run(tmp_path / "a", sweep(["scip"], ["lp"], depths=[2]))
+    line = 'title = "T"\n[[line]]\nlabel = "Tight"\nrun = "a"\nconfiguration = "scip lp"\ndepth = '
+    (tmp_path / "overview.toml").write_text(f"{line}2")
+    assert "Tight" in ElementTree.parse(draw_overview(tmp_path)[1]).getroot().itertext()
+    for depth, words in (("3", "must name one row"), ('"two"', "depth")):
+        (tmp_path / "overview.toml").write_text(line + depth)
+        with pytest.raises(InputError, match=words):
+            draw_overview(tmp_path)

@@ -1,15 +1,22 @@
 import csv
 import re
+from dataclasses import replace
+from pathlib import Path
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 from bench.analysis.run import Run
 from bench.commands.report import command
+from bench.plots import draw_plots
+from bench.report import write_report
 from bench.report.findings import findings
 from networks.errors import InputError
-from tests.bench.analysis.synthetic import record, rung, write_run
+from tests.bench.analysis.simulated import World, simulate
+from tests.bench.analysis.synthetic import record, write_run
 
+RELEASED = Path(__file__).parent / "released"  # Part of a run of version 0.1.0, unchanged.
 NAME = '=1+1</script><img src="x">'
 
 
@@ -39,9 +46,38 @@ def test_tables_are_exported(folder):
 
 
 def test_findings_follow_the_records():
-    text = " ".join(findings(Run([rung(4, 0, "unsat"), rung(8, 0, "timeout")])))
+    text = " ".join(findings(Run([record("a"), record("b", "timeout")])))
     assert "scip lp decided 1 of the 2 instances" in text
-    assert "wall is at 312 parameters (width 4, depth 2)" in text
+    world = World(walls=(("scip", 70.0), ("highs", 70.0), ("cbc", 20.0)))
+    text = " ".join(findings(Run(simulate(world, seed=0))))
+    assert re.search(
+        r"cannot tell it from (scip|highs) lp\. It is clearly further than 1 other", text
+    )
+    assert "scip to cbc by 0." in text
+    assert "scip to highs" not in text
+
+
+def test_jobs_link_to_their_logs(tmp_path):
+    run = write_run(
+        tmp_path / "a run", [replace(record(), key="one"), replace(record("b"), key="two")]
+    )
+    (run / "logs").mkdir()
+    (run / "logs/one.log").touch()
+    page = write_report(run, tmp_path / "out")[0].read_text(encoding="utf-8")
+    assert '"logs": {"one": "../a%20run/logs/one.log"}' in page
+
+
+def test_released_records_plot_and_report_whole(tmp_path):
+    assert tmp_path / "walls.png" in draw_plots(RELEASED, tmp_path)
+    write_report(RELEASED, tmp_path)
+    walls = pd.read_csv(tmp_path / "walls.csv", index_col="configuration")
+    assert list(walls.columns[:4]) == ["depth", "width", "low", "high"]
+    assert ((walls.low < walls.width) & (walls.width < walls.high)).all()
+    # Under the textbook model, all nine images were proved at width 32, and two at 64.
+    assert 32 < walls.width["scip constant"] < 64
+    assert "With one network a width" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    lines = (RELEASED / "records.jsonl").read_text(encoding="utf-8").splitlines()
+    assert len(pd.read_csv(tmp_path / "records.csv")) == len(lines)
 
 
 def test_a_run_of_skipped_jobs_is_reported(tmp_path):
