@@ -1,9 +1,45 @@
 from collections import Counter
 
-from tests.bench.analysis.simulated import World, simulate
-from tests.bench.running.test_schedule import SUITE, RulePool, run, verdicts  # noqa: F401
+import pytest
 
-NETWORKS = SUITE.replace("widths = [4, 8, 16, 32, 64]", "widths = [4, 8, 16, 32, 64]\nnetworks = 3")
+from bench.running.jobs import plan
+from bench.running.schedule import Dispatcher, Schedule
+from bench.store import open_store, read_records
+from bench.suites import load_suite
+from tests.bench.analysis.simulated import World, simulate
+from tests.bench.running.test_schedule import SETUP, SUITE, WALLS, RulePool, verdicts
+
+
+def run(folder, pool):
+    (folder / "suite.toml").write_text(SUITE.replace("depths = 2", "depths = 2\nnetworks = 3"))
+    suite = load_suite(folder / "suite.toml")
+    with open_store(folder) as store:
+        Schedule(suite, Dispatcher(pool, SETUP), store, lambda *_: None).run(plan(suite))
+    return pool.calls["decide"]
+
+
+def test_only_a_widths_first_network_is_recorded_as_skipped(tmp_path):
+    run(tmp_path, RulePool())
+    records = [record for record in read_records(tmp_path) if record.formulation == "constant"]
+    networks = {
+        (width, skipped): {
+            r.network for r in records if (r.width, r.verdict == "skipped") == (width, skipped)
+        }
+        for width in (2 * WALLS["constant"], 64)
+        for skipped in (False, True)
+    }
+    assert list(map(len, networks.values())) == [3, 0, 0, 1]
+
+
+@pytest.mark.parametrize("budget", [40, 130, 200])
+def test_an_interrupted_climb_ends_like_a_whole_one(tmp_path, budget):
+    whole, expected = run(tmp_path, RulePool()), verdicts(tmp_path)
+    (tmp_path / "records.jsonl").unlink()
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path, RulePool(budget))
+    done = len(verdicts(tmp_path))
+    assert run(tmp_path, RulePool()) == whole - done
+    assert verdicts(tmp_path) == expected
 
 
 def test_the_budget_goes_near_each_wall():
