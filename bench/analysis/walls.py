@@ -156,7 +156,7 @@ def _fitted(wall: Wall, jobs: pd.DataFrame, quick: float) -> Wall | None:
     timed = near.width[side == 0]
     if len(cells) < LEAST_WIDTHS or len(units) < LEAST_UNITS:
         return None
-    if len(timed) < LEAST_TIMES or timed.nunique() < 2:
+    if len(timed) < LEAST_TIMES or timed.nunique() < (LEAST_WIDTHS if (side < 0).any() else 2):
         return None
     x, y = np.log(near.width.to_numpy()), np.log(near.time.clip(lower=quick).to_numpy())
     line = censored_line(x, y, side)

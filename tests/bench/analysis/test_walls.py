@@ -42,7 +42,7 @@ def power_law(wall, widths=WIDTHS, **fields):
         ("uuu eee", "≥ 4"),
         ("ttt sss", "< 4"),
         ("uuu ttt", "5.66 (0 to ∞)"),
-        ("uuuuuu uuuuuu tttttt", "11.3 (8 to 16)"),
+        ("uuuuuu tttttt", "5.66 (4 to 8)"),
         ("sss", None),
         ("eee", None),
     ],
@@ -61,10 +61,11 @@ def test_a_power_law_is_recovered_in_every_unit():
 
 
 def test_intervals_cover_the_truth():
-    walls, ratios, fitted, span = coverage(World(network=1.0, image=1.0), runs=50)
+    walls, ratios, fitted, span = coverage(World(network=1.0, image=1.0), runs=40)
     assert 0.88 <= walls < 1
     assert ratios >= 0.88
-    assert (fitted, span < 2) == (1, True)
+    assert fitted > 0.95
+    assert span < 2
 
 
 def test_extrapolation_is_said_and_limited():

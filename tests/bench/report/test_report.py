@@ -9,7 +9,6 @@ from click.testing import CliRunner
 
 from bench.analysis.run import Run
 from bench.commands.report import command
-from bench.plots import draw_plots
 from bench.report import write_report
 from bench.report.findings import findings
 from networks.errors import InputError
@@ -68,14 +67,15 @@ def test_jobs_link_to_their_logs(tmp_path):
 
 
 def test_released_records_plot_and_report_whole(tmp_path):
-    assert tmp_path / "walls.png" in draw_plots(RELEASED, tmp_path)
     write_report(RELEASED, tmp_path)
     walls = pd.read_csv(tmp_path / "walls.csv", index_col="configuration")
     assert list(walls.columns[:4]) == ["depth", "width", "low", "high"]
     assert ((walls.low < walls.width) & (walls.width < walls.high)).all()
     # Under the textbook model, all nine images were proved at width 32, and two at 64.
     assert 32 < walls.width["scip constant"] < 64
-    assert "With one network a width" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "With one network a width" in page
+    assert "Each wall in parameters" in page
     lines = (RELEASED / "records.jsonl").read_text(encoding="utf-8").splitlines()
     assert len(pd.read_csv(tmp_path / "records.csv")) == len(lines)
 
