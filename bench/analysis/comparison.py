@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bench.analysis.run import Run
-from bench.analysis.statistics import Estimate, shifted_geometric_mean
+from bench.analysis.statistics import Estimate, ratio_of_means, shifted_geometric_mean
 from bench.configuration import REPEATS
 
 VIRTUAL_BEST = "virtual best"
@@ -53,19 +53,10 @@ def reference(run: Run) -> str:
 
 def time_ratio(run: Run, own: pd.Series, other: pd.Series) -> tuple[int, Estimate] | None:
     """How many instances have a time on both sides, and the ratio of the shifted means there."""
-    logs = np.log1p(pd.concat([own, other], axis=1).dropna().clip(lower=1e-6) / run.shift)
-    if logs.empty:
+    both = pd.concat([own, other], axis=1).dropna()
+    if both.empty:
         return None
-    units = logs.groupby(run.units)
-    total, sums, sizes = logs.sum().to_numpy(), units.sum(), units.size().to_numpy()
-
-    def log_ratio(means: np.ndarray) -> np.ndarray:
-        return np.log(np.expm1(means)) @ [1, -1]
-
-    whole = float(log_ratio(total / len(logs)))
-    with np.errstate(invalid="ignore", divide="ignore"):  # One unit leaves nothing.
-        without = log_ratio((total - sums.to_numpy()) / (len(logs) - sizes)[:, None])
-    return len(logs), Estimate(whole, pd.Series(without - whole, sums.index))
+    return len(both), ratio_of_means(both.to_numpy(), run.shift, run.units[both.index].to_numpy())
 
 
 def time_ratios(run: Run, pairs: Iterable[tuple[str, str]]) -> Iterator[Compared]:

@@ -74,3 +74,18 @@ class Estimate:
 
     def __str__(self) -> str:
         return f"{number(self.value)} ({self.interval_text()})"
+
+
+def ratio_of_means(seconds: np.ndarray, shift: float, units: np.ndarray | None = None) -> Estimate:
+    """The first column's shifted geometric mean over the second's. By default a row is a unit."""
+    logs = pd.DataFrame(np.log1p(seconds.clip(min=1e-6) / shift), units)
+    groups = logs.groupby(level=0)
+    total, sums, sizes = logs.sum().to_numpy(), groups.sum(), groups.size().to_numpy()
+
+    def log_ratio(means: np.ndarray) -> np.ndarray:
+        return np.log(np.expm1(means)) @ [1, -1]
+
+    whole = float(log_ratio(total / len(logs)))
+    with np.errstate(invalid="ignore", divide="ignore"):  # One unit leaves nothing.
+        without = log_ratio((total - sums.to_numpy()) / (len(logs) - sizes)[:, None])
+    return Estimate(whole, pd.Series(without - whole, sums.index))

@@ -40,16 +40,17 @@ def climb(
             if outcomes := _outcomes(cell):
                 seen[climber].setdefault(width, []).extend(outcomes)
 
-    scouts, *further = _by_network(rungs)
-    climbing = set(map(_climber, scouts[0]))
+    networks, stopped = _by_network(rungs), set()
     # In step, so that an instance is generated and encoded only once.
-    for rung in scouts:
-        batch, width = [job for job in rung if _climber(job) in climbing], _spec(rung[0]).width
+    for rung in networks[0]:
+        batch = [job for job in rung if _climber(job) not in stopped]
         yield batch
         learn(batch)
-        climbing = {each for each in climbing if fmean(seen[each].get(width, [0])) >= 0.5}
-    widths = [_spec(rung[0]).width for rung in rungs]
-    for network in further:
+        for job in batch:
+            if fmean(seen[_climber(job)].get(_spec(job).width, [False])) < 0.5:
+                stopped.add(_climber(job))
+    widths = [_spec(rung[0]).width for rung in rungs if rung]
+    for network in networks[1:]:
         near = _near_the_walls(seen, widths)
         batch = [j for rung in network for j in rung if _spec(j).width in near.get(_climber(j), ())]
         yield batch
@@ -87,7 +88,7 @@ def _by_network(rungs: list[list[Job]]) -> list[list[list[Job]]]:
     for height, rung in enumerate(rungs):
         for job in rung:
             ladders[_spec(job).number][height].append(job)
-    return [ladders[number] for number in sorted(ladders)]
+    return [ladders[number] for number in sorted(ladders)] or [rungs]
 
 
 def _outcomes(records: list[Record]) -> list[bool]:

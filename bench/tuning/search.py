@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 import optuna
 
-from bench.analysis.statistics import interval, resampled_means
+from bench.analysis.statistics import ratio_of_means
 from bench.solvers.settings import Settings
 from bench.tuning.spaces import Space
 from bench.tuning.stopwatch import Time
@@ -39,11 +39,10 @@ class Gain:
 
     @classmethod
     def of(cls, pairs: Mapping[str, tuple[float, float]], shift: float) -> "Gain":
-        logs = np.log(np.array(list(pairs.values())) + shift)
-        default, tuned = np.exp(logs.mean(0)) - shift
-        samples = np.exp(resampled_means(logs)) - shift
-        low, high = interval(samples[:, 0] / samples[:, 1])
-        return cls(list(pairs), default, tuned, default / tuned, low, high)
+        seconds = np.array(list(pairs.values()))
+        default, tuned = np.exp(np.log(seconds + shift).mean(0)) - shift
+        ratio = ratio_of_means(seconds, shift)
+        return cls(list(pairs), default, tuned, ratio.value, *ratio.interval)
 
     def __str__(self) -> str:
         return (
