@@ -2,8 +2,8 @@
 
 python -m benchmarks.published
 
-A table stands between `<!-- RUN: TABLE -->` and `<!-- end -->`. `TABLE where Depth=2` keeps the rows
-with that cell. Within a sentence, one cell stands after `<!-- RUN: TABLE | ROW | COLUMN -->`.
+A table stands between `<!-- RUN: TABLE -->` and `<!-- end -->`. `TABLE where Depth=2` keeps the
+rows with that cell. Within a sentence, one cell stands after `<!-- RUN: TABLE | ROW | COLUMN -->`.
 A table of two runs names them as `RUN+RUN`. A test fails if any of these is stale.
 """
 

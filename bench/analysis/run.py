@@ -49,7 +49,7 @@ class Run:
         Bounds and rows count as one axis in a change from the run's first formulation.
         Where more change, they are a pair if one is the reference or the run has only a few.
         """
-        pairs = {}
+        pairs: dict[tuple[str, str], Change | None] = {}
         names = sorted(self.settings, key=lambda name: name not in self.references)
         first = next(iter(self.formulations.values()))
         # Names alone may tell configurations apart, as they do the two sides of a comparison.

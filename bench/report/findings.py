@@ -80,7 +80,7 @@ def _effects(run: Run) -> Iterator[str]:
 
 
 def _doubts(run: Run) -> Iterator[str]:
-    statuses = Counter(wall.status for wall in run.walls)
+    statuses = Counter[str](wall.status for wall in run.walls)
     doubts = {"poor": "a poor fit", "extrapolated": "an extrapolated fit", "no fit": "no fit"}
     if parts := [f"{statuses[s]:,} with {words}" for s, words in doubts.items() if statuses[s]]:
         yield f"Of {counted(len(run.walls), 'wall')}: {', '.join(parts)}."

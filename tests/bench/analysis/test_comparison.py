@@ -62,8 +62,10 @@ def test_only_a_clear_difference_is_ranked():
     ]
     rows = {(row[0], row[1]): row[-1] for row in tables.pairs(Run(records)).rows}
     assert rows == {
-        ("highs", "scip"): "no clear difference", ("cbc", "scip"): "scip", ("cbc", "highs"): "highs",
-    }  # fmt: skip
+        ("highs", "scip"): "no clear difference",
+        ("cbc", "scip"): "scip",
+        ("cbc", "highs"): "highs",
+    }
 
 
 def test_names_label_and_the_reference_is_compared_with():
