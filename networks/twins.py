@@ -39,14 +39,19 @@ def as_differences(network: Network, prop: Property) -> tuple[Network, Property]
 
 
 def _parallel_relus(network: Network) -> list[tuple[int, int]]:
-    """Layers of equal size, behind equally many others."""
+    """Layers of equal size, behind equally many others. Those of a restatement are exact."""
     depths, alike = [0], defaultdict(list)
     for tensor, node in enumerate(network.nodes, 1):
         behind = max((depths[source] for source in sources(node)), default=0)
         depths.append(behind + (not isinstance(node, Affine)))
-        if isinstance(node, Relu):
+        if isinstance(node, Relu) and not _is_exact(network, node.source):
             alike[behind, network.sizes[tensor]].append(tensor)
     return [(tensors[0], tensors[1]) for tensors in alike.values() if len(tensors) == 2]
+
+
+def _is_exact(network: Network, tensor: int) -> bool:
+    node = network.nodes[tensor - 1] if tensor else None
+    return isinstance(node, Affine) and node.rounding is not None and not node.rounding.count
 
 
 def _with_differences(network: Network, twins: dict[int, int]) -> Network:

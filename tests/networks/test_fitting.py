@@ -72,6 +72,7 @@ def test_the_restated_question_is_the_same(models, query):
     near = "(assert (<= -0.25 (- B[0,0] A[0,0]) 0.5)) (assert (>= (- Y[0,0] Z[0,0]) 0.1))"
     network, prop = bind(models, query(SAME + near))
     restated, tied = fit(network, prop)
+    assert fit(restated, tied) == (restated, tied)
     box, random = tied.input_set, np.random.default_rng(0)
     assert (box.lower[3:].tolist(), box.upper[3:].tolist()) == ([-0.25, 0, 0], [0.5, 0, 0])
     points = random.uniform(-1, 1, (200, 6))
