@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import NoReturn
 
 import numpy as np
@@ -12,21 +13,17 @@ import numpy as np
 from encoders.bounds import Bounds
 from networks.cases import Case, cases
 from networks.deadline import Deadline
-from networks.fitting import fit
-from networks.formula import FALSE, And, Atom, members
+from networks.formula import And, Atom, members
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.property import Property
 from networks.query import Query
-from prover.arithmetic import Ladder, affordable_share, asked, ladder
+from prover.arithmetic import Ladder, affordable_share
 from prover.attacker import Attacker
 from prover.bounds import slopes
 from prover.bounds.branched import Branching
-from prover.clock import Clock
-from prover.descent import descend
 from prover.evidence import Concluded, Evidence
 from prover.options import Options
-from prover.outcome import Outcome
 from prover.relaxation.propagation import Propagation, Tightener
 from prover.scheduler import Scheduler
 from prover.search.goal import Goal
@@ -49,24 +46,22 @@ SLOPES_A_NEURON = 2  # What optimising its slopes costs, in parts.
 MANY_NEURONS, FEW_WEIGHTS = 200, 32
 
 
-def verify_auto(
-    network: Network, prop: Property, options: Options, solve: Solve, seconds: float, jobs: int
-) -> Outcome:
-    network, prop = fit(network, prop)
-    evidence = Evidence(network, prop, asked(prop, options), Clock(seconds))
-
-    def attempt(questions: Ladder) -> NoReturn:
-        with evidence.clock.phase("attack"):
-            evidence.ask(Query.of(network, prop, questions[0]))
-        auto = _Auto(Attacker(evidence, options.seed, affordable_share(questions[1:])))
-        auto.run(partial(advance, options=options, solve=solve), jobs)
-
-    return descend(evidence, ladder(network, prop, options), attempt)
+def attempt(
+    evidence: Evidence,
+    piece: Property,
+    options: Options,
+    solve: Solve,
+    jobs: int,
+    questions: Ladder,
+) -> NoReturn:
+    """Ask the first of the questions. Ends by raising `Concluded`."""
+    with evidence.clock.phase("attack"):
+        evidence.ask(Query.of(evidence.network, piece, questions[0]))
+    auto = _Auto(Attacker(evidence, options.seed, affordable_share(questions[1:])))
+    auto.run(partial(advance, options=options, solve=solve), jobs)
 
 
 class _Auto:
-    """One attempt, which ends by raising `Concluded`."""
-
     def __init__(self, attacker: Attacker) -> None:
         self.attacker, self.evidence = attacker, attacker.evidence
         self.query, self.clock = self.evidence.query, self.evidence.clock
@@ -138,36 +133,40 @@ class _Auto:
 
     def _bound(self, tighteners: Sequence[Tightener], for_hidden: Sequence[Tightener] = ()) -> None:
         """Bound each distinct box once, and drop the cases that this closes."""
-        by_box = defaultdict(list)
+        query, by_box = self.query, defaultdict(list)
         for case in self.open_cases:
-            by_box[case.lower.tobytes(), case.upper.tobytes()].append(case)
+            by_box[case.box_key].append(case)
         self.open_cases = []
         for group in by_box.values():
             with self.clock.phase("bounds"):
                 self.clock.check()
-                first = group[0]
-                earlier = self.bounded[first].bounds if first in self.bounded else None
+                first, z = group[0], query.max_layers([case.formula for case in group])
+                box = first.lower, first.upper
+                if first in self.bounded:
+                    earlier = self.bounded[first].bounds
+                else:  # Intervals cost little, and leave even an early time-out with a bound.
+                    earlier = Bounds([first.lower], [first.upper]).extended(
+                        query.margins, query.errors
+                    )
+                    self._note(group, z, earlier)
                 bounded = Propagation(
-                    self.query.margins,
-                    first.lower,
-                    first.upper,
-                    tighteners,
-                    earlier,
-                    for_hidden,
-                    self.query.errors,
+                    query.margins, *box, tighteners, earlier, for_hidden, query.errors
                 )
-                lower = bounded.bounds.lower[-1]
-                values = self.query.max_layers([case.formula for case in group])(lower)
-                for case, value in zip(group, values.tolist(), strict=True):
-                    self.bounds_on_z[case] = max(self.bounds_on_z[case], value)
-                    if self.query.still_open(lower, case.formula) != FALSE:
-                        self.open_cases.append(case)
-                        self.bounded[case] = bounded
-            self.evidence.bound = max(
-                self.evidence.bound, min(self._ceiling, *self.bounds_on_z.values())
-            )
+                self._note(group, z, bounded.bounds)
+                is_open = z(np.where(bounded.bounds.lower[-1] > query.clearance, 1.0, -1.0)) < 0
+                for case in compress(group, is_open):
+                    self.open_cases.append(case)
+                    self.bounded[case] = bounded
         if not self.open_cases:
             raise Concluded(self.evidence.proved("bounds"))
+
+    def _note(self, group: list[Case], z: Network, bounds: Bounds) -> None:
+        with np.errstate(invalid="ignore"):  # An infinite bound gives NaN, which `max` passes over.
+            values = z(bounds.lower[-1])
+        for case, value in zip(group, values.tolist(), strict=True):
+            self.bounds_on_z[case] = max(self.bounds_on_z[case], value)
+        least = min(self._ceiling, *self.bounds_on_z.values())
+        self.evidence.bound = max(self.evidence.bound, least)
 
     @cached_property
     def _ceiling(self) -> float:

@@ -20,7 +20,7 @@ WAY = ("milp", "highs", "constant")
 @pytest.fixture
 def with_solver(monkeypatch):
     def run(solve, prop):
-        monkeypatch.setattr(configuration, "get_solver", lambda _: SimpleNamespace(solve=solve))
+        monkeypatch.setattr(configuration, "get_solver", lambda *_: SimpleNamespace(solve=solve))
         return checked(WORKED, prop, WAY)
 
     return run
