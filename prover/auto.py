@@ -76,7 +76,8 @@ class _Auto:
         for count in (1,) if self.few_inputs else (1, 2):
             self.attacker.strike(self.open_cases)
             self._bound(tighteners[:count])
-        with closing(Scheduler(advance, jobs, self.attacker, self._model)) as scheduler:
+        scheduler = Scheduler(advance, jobs, self.attacker, self._model, self._neurons)
+        with closing(scheduler):
             self._start_afresh(scheduler)
             # Splitting the box tightens as it goes, and only LPs can use an input set's rows.
             if not (self.few_inputs or self.query.input_set.constraints):
@@ -86,6 +87,9 @@ class _Auto:
                     self._alternate(scheduler, tighteners)
             while True:
                 scheduler.run()
+
+    def _neurons(self, case: Case) -> int:
+        return self.bounded[case].reduced.neurons
 
     def _is_sparse(self, case: Case) -> bool:
         network = self.bounded[case].reduced

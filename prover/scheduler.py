@@ -1,8 +1,9 @@
 """Works through the open cases in turn, on one process or several, until there is a verdict."""
 
 import math
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Container, Mapping
+from dataclasses import replace
 from functools import partial
 
 from networks.cases import Case
@@ -19,9 +20,9 @@ ATTACK_SHARE = 0.08
 SECONDS_ALONE = 0.5
 # After this many parts that cannot be settled, stop hoping for a witness in another.
 MOST_UNSETTLED = 40
-# A search that hands the solver this many leaves is not closing them, so the solver takes the
-# whole case, provided that it has few enough unstable ReLUs to stand a chance.
-MOST_LEAVES, SOLVABLE_NEURONS = 24, 80
+# With few unstable ReLUs, a solver's proof of a whole case can be far shorter than ours. So the two
+# take turns, each GROWTH times as long as the last. The solver's share falls as ReLUs pass FEW.
+FIRST_TURN, GROWTH, SOLVER_SHARE, FEW, SOLVABLE = 1e8, 3, 8, 40, 150
 
 
 class Scheduler:
@@ -33,11 +34,14 @@ class Scheduler:
         jobs: int,
         attacker: Attacker,
         whole_model: Callable[[Case], Model],
+        neurons: Callable[[Case], int],
     ) -> None:
         self.advance, self.jobs, self.whole_model = advance, jobs, whole_model
+        self.neurons = neurons
         self.attacker, self.evidence = attacker, attacker.evidence
         self.clock, self.since_start = self.evidence.clock, Deadline()
-        self.leaves_solved: Counter[Case] = Counter()
+        self.searched: dict[Case, float] = defaultdict(float)
+        self.next_turn: dict[Case, float] = defaultdict(lambda: FIRST_TURN)
         self.waiting: deque[Entry] = deque()
         self.unsettled: list[tuple[Case, str]] = []
         self.lanes: Lanes | None = None
@@ -63,9 +67,6 @@ class Scheduler:
     def _drop(self, cases: Container[Case]) -> None:
         self.waiting = deque(entry for entry in self.waiting if entry[0] not in cases)
         self.unsettled = [entry for entry in self.unsettled if entry[0] not in cases]
-        self.leaves_solved = Counter(
-            {c: n for c, n in self.leaves_solved.items() if c not in cases}
-        )
         if self.lanes:
             running = self.lanes.running.items()
             self.lanes.running = {key: entry for key, entry in running if entry[0] not in cases}
@@ -128,14 +129,22 @@ class Scheduler:
             evidence.note_answer(answer)
             self.used_solver = True
             tolerance = 2 * encoding.cutoff * (task.goal.unit if isinstance(task, Leaf) else 1)
+        if isinstance(task, Model) and not (progress.remaining or progress.gave_up):
+            self._drop([case])  # Any search of the case has been overtaken.
         if progress.unsettled:
             self.unsettled.append((case, progress.unsettled))
         for rest in progress.remaining:
             enqueue = self.waiting.appendleft if isinstance(rest, Leaf) else self.waiting.append
             enqueue((case, rest))
-        if isinstance(task, Leaf) and task.goal.network.neurons <= SOLVABLE_NEURONS:
-            self.leaves_solved[case] += 1
-            if self.leaves_solved[case] == MOST_LEAVES:
-                self.restart({case: self.whole_model(case)})
+        if not isinstance(task, Model):
+            self._offer_a_turn(case, progress.work)
         for point in progress.suspects:
             self.attacker.judge(point, progress.phase, tolerance)
+
+    def _offer_a_turn(self, case: Case, work: float) -> None:
+        self.searched[case] += work
+        turn, neurons = self.next_turn[case], self.neurons(case)
+        if self.searched[case] >= turn and neurons <= SOLVABLE and case in self.open_cases:
+            self.next_turn[case] = self.searched[case] + GROWTH * turn
+            share = SOLVER_SHARE * min(1, FEW / max(neurons, 1)) ** 2
+            self.waiting.appendleft((case, replace(self.whole_model(case), work=share * turn)))

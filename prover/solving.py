@@ -46,6 +46,7 @@ def solve_encoding(
     solve: Solve,
     clock: Clock,
     stop_at_violation: bool = True,
+    node_limit: int | None = None,
 ) -> Answer:
     """Minimise z, up to the cutoff unless the exact minimum is wanted."""
     unit, model = encoding.unit, encoding.milp
@@ -57,6 +58,7 @@ def solve_encoding(
     request = Request(
         cutoff=None if options.minimise else encoding.close_call / unit,
         target=-encoding.cutoff / unit if stop_at_violation and not options.minimise else None,
+        node_limit=node_limit,
         seed=options.seed,
         profile=options.profile or default_profile(options.strategy),
         parameters=options.parameters,

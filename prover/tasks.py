@@ -22,13 +22,15 @@ from prover.solving import Answer, refocused, solve_encoding, why_unsettled
 
 # In the units of `cost_of_a_part`: a turn of a search, the overhead of a batch, and a small MILP.
 SLICE_WORK, BATCH_WORK, MODEL_WORK = 1e8, 1.5e6, 2e7
+NODE_WORK, ENTRY_WORK = 1e5, 200  # A solver's node: in all, and for each nonzero.
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """A whole case for the solver, with bounds on its neurons and a `bound` on z.
 
-    With `cuts`, the solver's default profile replaces the tuned one.
+    With `cuts`, the solver's default profile replaces the tuned one. With a limit on its `work`, it
+    is a try beside a search.
     """
 
     query: Query
@@ -36,6 +38,7 @@ class Model:
     bound: float
     stop_at_violation: bool = True
     cuts: bool = False
+    work: float = math.inf
 
 
 Task: TypeAlias = Proof | Leaf | Model
@@ -49,6 +52,7 @@ class Progress:
     suspects: list[Array] = field(default_factory=list)
     unsettled: str | None = None
     solved: tuple[Encoding, Answer] | None = None
+    gave_up: bool = False
     visited: int = 0
     work: float = MODEL_WORK
     seconds: dict[str, float] = field(default_factory=dict)
@@ -89,11 +93,15 @@ def _solve(task: Leaf | Model, options: Options, solve: Solve, clock: Clock) -> 
         answer = solve_encoding(encoding, options, solve, clock)
     else:
         options = replace(options, profile="default") if task.cuts else options
-        answer = solve_encoding(encoding, options, solve, clock, task.stop_at_violation)
+        nodes = task.work / (NODE_WORK + ENTRY_WORK * encoding.milp.matrix.nnz)
+        limit = math.ceil(nodes) if math.isfinite(nodes) else None
+        answer = solve_encoding(encoding, options, solve, clock, task.stop_at_violation, limit)
     progress = Progress([], solved=(encoding, answer))
     if answer.parameters is not None:
         progress.suspects.append(answer.parameters)
-    if answer.stopped:
+    if answer.stopped and isinstance(task, Model) and task.work < math.inf:
+        progress.gave_up = True
+    elif answer.stopped:
         bound = -math.inf if isinstance(task, Leaf) else min(answer.bound, encoding.omitted_bound)
         progress.remaining.append(replace(task, bound=max(task.bound, bound)))
     elif answer.proved:
