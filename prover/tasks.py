@@ -99,7 +99,8 @@ def _solve(task: Leaf | Model, options: Options, solve: Solve, clock: Clock) -> 
     progress = Progress([], solved=(encoding, answer))
     if answer.parameters is not None:
         progress.suspects.append(answer.parameters)
-    if answer.stopped and isinstance(task, Model) and task.work < math.inf:
+    is_try = isinstance(task, Model) and task.work < math.inf
+    if answer.stopped and is_try:
         progress.gave_up = True
     elif answer.stopped:
         bound = -math.inf if isinstance(task, Leaf) else min(answer.bound, encoding.omitted_bound)
@@ -110,6 +111,8 @@ def _solve(task: Leaf | Model, options: Options, solve: Solve, clock: Clock) -> 
         progress.remaining.append(replace(task, query=closer))
     elif answer.solution.status == Status.TARGET and isinstance(task, Model):
         progress.remaining.append(replace(task, stop_at_violation=False))
+    elif is_try:
+        progress.gave_up = True
     else:
         progress.unsettled = why_unsettled(encoding, answer)
     return progress
