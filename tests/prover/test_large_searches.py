@@ -73,6 +73,7 @@ def test_rounds_of_branching_keep_the_verdict(value, verdict, monkeypatch):
         return Branching(*arguments)
 
     monkeypatch.setattr(auto, "Branching", branching)
+    monkeypatch.setattr(scheduler, "SOLVABLE", 0)
     monkeypatch.setattr(Proof, "run", lambda *given: run(*given) if rounds else idle(given[0]))
     first, _, second = absolute_pairs(3).nodes
     layers = [(first.terms[0], first.bias), (second.terms[2], [6.5]), ([[1]], [-0.5])]
