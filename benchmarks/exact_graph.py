@@ -144,14 +144,14 @@ class Graph:
         self._constants.append(numpy_helper.from_array(stored, name))
         return Tensor(self, name, exact(stored))
 
-    def model(self, output: Tensor) -> bytes:
+    def model(self, output: Tensor, opset: int = 13) -> bytes:
         inputs, outputs = (
             [helper.make_tensor_value_info(tensor.name, TensorProto.FLOAT, [1, tensor.width])]
             for tensor in (self.input, output)
         )
         graph = helper.make_graph(self.nodes, "trial", inputs, outputs, self._constants)
-        opsets = [helper.make_opsetid("", 13)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
+        opsets = [helper.make_opsetid("", opset)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
 
 
 def run(model: bytes, points: NDArray) -> NDArray:

@@ -23,6 +23,7 @@ from benchmarks.rounding_networks import Builder, pick
 SHORT_SUMS = (
     "plain", "absorption", "cancellation", "constant_sum", "raw_features", "no_float32",
     "flipped_relu", "underflow", "overflow", "not_a_number", "saturation", "tie",
+    "magnified_curve",
 )  # fmt: skip
 # Long sums cost several times as much, so they are drawn less often.
 KINDS = (*SHORT_SUMS * 3, "absorbed_terms", "equal_terms", "hidden_absorption")

@@ -6,6 +6,7 @@ are the points of the graph.
 """
 
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import TypeVar
 
 import numpy as np
@@ -16,6 +17,15 @@ from benchmarks.exact_graph import Graph, Tensor
 
 T = TypeVar("T")
 LARGEST = float(np.finfo(np.float32).max)
+CURVES = {  # They all rise on positive numbers.
+    "Sigmoid": lambda a: 1 / (1 + np.exp(-a)),
+    "Tanh": lambda a: 1 - 2 / (1 + np.exp(2 * a)),
+    "Softplus": lambda a: np.frompyfunc(Decimal.ln, 1, 1)(1 + np.exp(a)),
+    "Log": np.frompyfunc(Decimal.ln, 1, 1),
+    "Exp": np.exp,
+    "Sqrt": np.sqrt,
+    "Mul": lambda a: a * a,
+}
 
 
 def pick(random: Generator, options: Sequence[T]) -> T:
@@ -177,6 +187,15 @@ class Builder:
         )
         small = self._scaled(self._scaled(huge, 1e-19), 1e-19 * 1e6**self.in_range)
         return self._either(lambda: small, lambda: small.clip(-100, 100))
+
+    def magnified_curve(self) -> Tensor:
+        """A short stretch of a smooth function, scaled up until the kernel's own error shows."""
+        operator, function = pick(self.random, list(CURVES.items()))
+        v, length = self._plateau(self._body()), self._power(-5, -2)
+        a = v * length + self.random.uniform(0.1, 4)
+        curved = a.then(operator, function(a.real), *[a] * (operator == "Mul"))
+        low, high = curved.values
+        return (curved - low) / np.maximum(high - low, length / 100)
 
     def saturation(self) -> Tensor:
         v, reach = self._body(), self.random.uniform(4, 25)

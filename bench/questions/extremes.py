@@ -19,7 +19,7 @@ from prover.outcome import CONTRADICTION, Outcome
 
 # A limit is tried this share of the way from the attained value to the proven one.
 SHARE = 0.25
-# Of the time left, for one limit. Some bound must come first, and a looser one may follow a failure.
+# Of the time left, for one limit. A first bound gets less, so that a looser one can follow.
 FIRST_TIME_SHARE, TIME_SHARE = 0.15, 0.5
 HOPELESS = 1e39  # Beyond float32. A model that cannot be kept below it may overflow.
 
