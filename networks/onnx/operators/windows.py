@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from networks.arrays import Array
+from networks.arrays import Array, Weights
+from networks.convolution import Convolution, Taps
 from networks.errors import InputError
 from networks.onnx.limits import check_neurons, check_size
 from networks.onnx.operators.call import Call, Lowering
@@ -14,6 +15,8 @@ from networks.onnx.operators.linear import averages
 from networks.onnx.values import Linear, weighted_sums
 
 SAME = ("SAME_UPPER", "SAME_LOWER")
+# A convolution with more weights than this, counted at each position, is not unrolled.
+MOST_UNROLLED = 100_000
 
 
 @dataclass(frozen=True)
@@ -84,11 +87,14 @@ def _windows(axes: list[Axis], planes: int) -> Array:
     return indices
 
 
-def _convolution(call: Call, axes: list[Axis], channels: int) -> sparse.csr_array:
+def _convolution(call: Call, axes: list[Axis], channels: int) -> Weights:
     kernels, groups, batch = call.weights(1), call.get("group", 1), call.data.shape[0]
     if groups * kernels.shape[1] != channels or len(kernels) % groups:
         raise InputError(f"weights of shape {kernels.shape} do not fit {channels} channels")
-    check_size([batch, kernels.size, *(axis.count for axis in axes)])
+    positions = math.prod(axis.count for axis in axes)
+    if call.build.structured and positions > 1 and batch * kernels.size * positions > MOST_UNROLLED:
+        return _structured(kernels, axes, groups, batch)
+    check_size([batch, kernels.size, positions])
     windows = _windows(axes, batch * channels)
     columns = windows.reshape(batch, groups, 1, -1, *windows.shape[1:]).swapaxes(3, 4)
     columns = columns.reshape(*columns.shape[:4], -1)
@@ -97,7 +103,18 @@ def _convolution(call: Call, axes: list[Axis], channels: int) -> sparse.csr_arra
     return weighted_sums(columns, weights, width)
 
 
-def _with_bias(call: Call, matrix: sparse.csr_array, channels: int, lengths: list[int]) -> Linear:
+def _structured(kernels: Array, axes: list[Axis], groups: int, batch: int) -> Convolution:
+    """The samples of a batch are further groups."""
+    check_neurons([batch, len(kernels), *(axis.count for axis in axes)])
+    check_size([batch, kernels.size])
+    inputs, outputs = zip(*((axis.length, axis.count) for axis in axes), strict=True)
+    [windows] = _windows(axes, 1)
+    table = np.where(windows < 0, math.prod(inputs), windows).T.astype(np.intp, order="C")
+    by_group = np.moveaxis(kernels.reshape(groups, -1, kernels.shape[1], len(table)), 1, 3)
+    return Convolution(np.tile(by_group, (batch, 1, 1, 1)).copy(), Taps(table, inputs, outputs))
+
+
+def _with_bias(call: Call, matrix: Weights, channels: int, lengths: list[int]) -> Linear:
     product = call.build.apply(matrix, call.data, (call.data.shape[0], channels, *lengths))
     return call.build.add(product, call.weights(2, default=0).reshape(-1, *[1] * len(lengths)))
 
@@ -124,7 +141,8 @@ def _conv_transpose(call: Call) -> Linear:
         axes.append(replace(axis, length=length, count=axis.length))
     channels, lengths = group_channels * call.get("group", 1), [axis.length for axis in axes]
     check_neurons([call.data.shape[0], channels, *lengths])
-    return _with_bias(call, _convolution(call, axes, channels).T.tocsr(), channels, lengths)
+    matrix = _convolution(call, axes, channels).T
+    return _with_bias(call, matrix.tocsr() if sparse.issparse(matrix) else matrix, channels, lengths)
 
 
 def _pool_windows(call: Call) -> tuple[list[Axis], Array]:
