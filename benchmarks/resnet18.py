@@ -73,7 +73,7 @@ def photograph() -> np.ndarray:
     from PIL import Image, ImageOps
     from sklearn.datasets import load_sample_image
 
-    image = ImageOps.fit(Image.fromarray(load_sample_image("flower.jpg")), (SIDE, SIDE))
+    image = ImageOps.fit(Image.fromarray(load_sample_image("china.jpg")), (SIDE, SIDE))
     return np.asarray(image).transpose(2, 0, 1) / 255
 
 

@@ -125,6 +125,10 @@ class Convolution:
     def __lt__(self, zero: int) -> "Convolution":
         return self._mapped(lambda kernels: (kernels < zero).astype(np.float32))
 
+    def row_sums(self) -> NDArray:
+        by_tap = self._kernels.sum(axis=1, dtype=float).mT
+        return (by_tap @ self._taps.inside).ravel()
+
     def scaled(self, factors: NDArray) -> "Convolution | None":
         """Each row times its factor, if the rows of each channel have the same."""
         by_channel = factors.reshape(self.output_shape[0], -1)
@@ -200,7 +204,7 @@ class Convolution:
         """These rows of the matrix, or all."""
         rows = np.arange(self.shape[0]) if rows is None else rows
         kernels, taps = self._kernels, self._taps
-        _, channels, count, filters = kernels.shape
+        _, channels, _, filters = kernels.shape
         if (weights := len(rows) * self.fan_in) > MOST_UNROLLED:
             raise InputError(
                 f"a convolution written out as {weights:,} weights exceeds the limit of "

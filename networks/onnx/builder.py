@@ -8,7 +8,8 @@ from functools import reduce
 import numpy as np
 from scipy import sparse
 
-from networks.arrays import Array, Matrix
+from networks.arrays import Array, Matrix, Weights
+from networks.convolution import Convolution
 from networks.network import Affine, Max, Node, Product, Relu, Smooth
 from networks.onnx.limits import check_neurons, check_size
 from networks.onnx.values import Linear, as_linear, entries, is_identity, positions, weighted_sums
@@ -30,13 +31,14 @@ class Builder:
         self.dtype = np.float32 if np.float32 in types else np.float64
         self._tiny, self._huge = float(np.finfo(self.dtype).tiny), float(np.finfo(self.dtype).max)
         self.nodes: list[Node] = []
+        self.structured = True  # Whether large convolutions stay operators.
         self._weight_count = 0
 
     def _append(self, node: Node, shape: tuple[int, ...]) -> Linear:
         value = Linear.of(len(self.nodes) + 1, shape)
         self._weight_count += value.size
         if isinstance(node, Affine):
-            self._weight_count += sum(weights.size for weights in node.terms.values())
+            self._weight_count += sum(entries(weights).size for weights in node.terms.values())
         check_size([self._weight_count])
         self.nodes.append(node)
         return value
@@ -70,11 +72,11 @@ class Builder:
         """Prepare a value for several uses, so that its weights are stored once."""
         return self.settle(value) if value.weight_count > value.size else value
 
-    def apply(self, matrix: Matrix, value: Linear, shape: tuple[int, ...]) -> Linear:
+    def apply(self, matrix: Weights, value: Linear, shape: tuple[int, ...]) -> Linear:
         """`matrix @ value`, on the flat value, given the shape."""
         check_neurons(shape)
         sizes = abs(matrix)
-        gain = float(sizes.sum(axis=1).max(initial=1))
+        gain = float(_row_sums(sizes).max(initial=1))
         count = int(_nonzeros(matrix, 1).max(initial=0))
         if count == 1 and np.isin(entries(sizes), (0, 1)).all():
             count = 0
@@ -176,9 +178,10 @@ class Builder:
         if len(parts) == 1:
             return parts[0].reshape((-1,))
         check_neurons([sum(part.size for part in parts)])
+        parts = [self.settle(part) if _holds_convolution(part) else part for part in parts]
         check_size([sum(part.weight_count for part in parts)])
         widths = {source: w.shape[1] for part in parts for source, w in part.terms.items()}
-        terms: dict[int, Matrix] = {}
+        terms: dict[int, Weights] = {}
         for source, width in widths.items():
             blocks = [part.terms.get(source, (part.size, width)) for part in parts]
             if all(isinstance(block, np.ndarray) for block in blocks):
@@ -212,8 +215,13 @@ class Builder:
         return self._append(Max(source, members), groups.shape[:-1])
 
 
-def _folded(matrix: Matrix, value: Linear) -> dict[int, Matrix] | None:
+def _folded(matrix: Weights, value: Linear) -> dict[int, Weights] | None:
     """The terms of `matrix @ value`, unless they are large or two paths meet in one weight."""
+    if isinstance(matrix, Convolution):
+        plain = all(map(is_identity, value.terms.values()))
+        return dict.fromkeys(value.terms, matrix) if plain else None
+    if _holds_convolution(value):
+        return _rescaled(matrix, value)
     size = sum(_product_size(matrix, weights) for weights in value.terms.values())
     if size > FOLD_GROWTH * (matrix.size + value.weight_count) + FOLD_ALLOWANCE:
         return None
@@ -227,16 +235,42 @@ def _folded(matrix: Matrix, value: Linear) -> dict[int, Matrix] | None:
     return terms
 
 
-def _nonzeros(weights: Matrix, axis: int) -> Array:
+def _holds_convolution(value: Linear) -> bool:
+    return any(isinstance(weights, Convolution) for weights in value.terms.values())
+
+
+def _rescaled(matrix: Matrix, value: Linear) -> dict[int, Weights] | None:
+    """A convolution takes in only a factor for each channel, and only if no weight vanishes."""
+    factors = matrix.diagonal()
+    if matrix.shape[0] != value.size or np.count_nonzero(factors) < _nonzeros(matrix, 1).sum():
+        return None
+    terms: dict[int, Weights] = {}
+    for source, w in value.terms.items():
+        scaled = w.scaled(factors) if isinstance(w, Convolution) else _product(matrix, w)
+        if scaled is None or np.count_nonzero(entries(scaled)) < np.count_nonzero(entries(w)):
+            return None
+        terms[source] = scaled
+    return terms
+
+
+def _row_sums(weights: Weights) -> Array:
+    return weights.row_sums() if isinstance(weights, Convolution) else weights.sum(axis=1)
+
+
+def _nonzeros(weights: Weights, axis: int) -> Array:
+    if isinstance(weights, Convolution):
+        return (abs(weights if axis else weights.T) > 0).row_sums()
     return (weights != 0).sum(axis=axis)
 
 
-def _has_below(weights: Matrix, limit: float) -> bool:
+def _has_below(weights: Weights, limit: float) -> bool:
     values = entries(weights)
     return bool(values[(values < limit) & (values > -limit)].any())
 
 
-def _overlap(left: Matrix, right: Matrix) -> bool:
+def _overlap(left: Weights, right: Weights) -> bool:
+    if isinstance(left, Convolution) or isinstance(right, Convolution):
+        return True
     return bool(((left != 0) * (right != 0)).sum())
 
 
@@ -261,7 +295,9 @@ def _product(left: Matrix, right: Matrix) -> Matrix:
     return left @ right
 
 
-def _tidy(weights: Matrix) -> Matrix:
+def _tidy(weights: Weights) -> Weights:
+    if isinstance(weights, Convolution):
+        return weights
     if isinstance(weights, np.ndarray):
         return np.ascontiguousarray(weights, float)
     weights.sum_duplicates()

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from onnx import helper, numpy_helper
 from scipy import sparse
 
-from networks.arrays import Array, Matrix, dense
+from networks.arrays import Array, Matrix, dense, unrolled
 from networks.curves import GATE
 from networks.errors import InputError
 from networks.files import write_bytes
@@ -90,7 +90,7 @@ class _Writer:
                 terms = node.terms or {0: sparse.csr_array((node.bias.size, input_size))}
                 biases = [node.bias] + [np.zeros_like(node.bias)] * (len(terms) - 1)
                 products = [
-                    self.product(names[source], weights, bias)
+                    self.product(names[source], unrolled(weights), bias)
                     for (source, weights), bias in zip(terms.items(), biases, strict=True)
                 ]
                 return reduce(lambda total, term: self.emit("Add", total, term), products)

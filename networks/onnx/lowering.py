@@ -20,14 +20,14 @@ from networks.onnx.operators.heads import AFTER_HEAD, NotLast
 from networks.onnx.operators.linear import FLOAT_TYPES
 from networks.onnx.operators.smooth import with_plain_softplus
 from networks.onnx.simplify import simplify
-from networks.onnx.values import Headed, Linear, Value, positions
+from networks.onnx.values import Headed, Linear, Value, entries, positions
 
 # What NumPy and SciPy raise when a node's attributes, inputs and shapes do not fit together.
 MALFORMED = (ValueError, LookupError, TypeError, ArithmeticError, AttributeError)
 
 
 def lower(model: onnx.ModelProto, fold: bool = True, head: bool = True) -> Network:
-    """Without `fold` every operator keeps its own nodes, as training needs.
+    """Without `fold` every operator keeps its own nodes and plain matrices, as training needs.
 
     With `head`, a final sigmoid or softmax is named and left out of the nodes, if it can be.
     """
@@ -41,6 +41,7 @@ def _lower(model: onnx.ModelProto, fold: bool, head: bool) -> Network:
     graph = model.graph
     values = _initializers(graph)
     build = _add_inputs(graph, values)
+    build.structured = fold
     outputs = score_names(graph)
     nodes = _needed_nodes(graph, outputs, values)
     reads = Counter([*outputs, *(name for node in nodes for name in node.input)])
@@ -87,7 +88,8 @@ def _cost(result: Value, inputs: list) -> int:
     if isinstance(result, np.ndarray):
         return result.size
     inherited = {id(w) for x in inputs if isinstance(x, Linear) for w in x.terms.values()}
-    return result.size + sum(w.size for w in result.terms.values() if id(w) not in inherited)
+    made = (entries(w) for w in result.terms.values() if id(w) not in inherited)
+    return result.size + sum(weights.size for weights in made)
 
 
 def _initializers(graph: onnx.GraphProto) -> dict[str, Value]:

@@ -1,15 +1,19 @@
 """What an ONNX tensor is while a graph is lowered: a constant, or a function of the input."""
 
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from networks.arrays import Array, Matrix
+from networks.arrays import Array, Matrix, Weights
+from networks.convolution import Convolution
 from networks.network import Head
 from networks.onnx.limits import check_neurons, check_size
 from networks.rounding import Rounding
+
+# A dense layer of this many weights, of which at most this share are not zero, is stored sparse.
+LARGE_LAYER, SPARSE_SHARE = 100_000, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +23,7 @@ class Linear:
     `rounding` accounts for the operators that were folded into it.
     """
 
-    terms: dict[int, Matrix]
+    terms: dict[int, Weights]
     bias: Array
     rounding: Rounding
 
@@ -99,18 +103,31 @@ def weighted_sums(columns: Array, weights: Array | float, width: int) -> sparse.
     return sparse.csr_array((values, indices, starts), (len(starts) - 1, width), float)
 
 
-def entries(weights: Matrix) -> Array:
+def layer_weights(matrix: Array) -> Matrix:
+    if (
+        matrix.size < LARGE_LAYER
+        or np.count_nonzero(used := matrix != 0) > SPARSE_SHARE * used.size
+    ):
+        return np.ascontiguousarray(matrix, float)
+    order: Literal["C", "F"] = "C" if used.flags.c_contiguous else "F"
+    places = np.unravel_index(np.flatnonzero(used.ravel(order)), used.shape, order)
+    return sparse.csr_array((matrix[places], places), matrix.shape, float)
+
+
+def entries(weights: Weights) -> Array:
+    if isinstance(weights, Convolution):
+        return weights.kernels
     return weights if isinstance(weights, np.ndarray) else weights.data
 
 
-def is_identity(weights: Matrix) -> bool:
+def is_identity(weights: Weights) -> bool:
     indices = _selected(weights)
     return indices is not None and np.array_equal(indices, np.arange(weights.shape[1]))
 
 
-def _selected(weights: Matrix) -> Array | None:
+def _selected(weights: Weights) -> Array | None:
     """The column that each row copies, if every row is a single one."""
-    if isinstance(weights, np.ndarray) or weights.size != weights.shape[0]:
+    if not isinstance(weights, sparse.csr_array) or weights.size != weights.shape[0]:
         return None
     copies = (np.diff(weights.indptr) == 1).all() and (weights.data == 1).all()
     return weights.indices if copies else None

@@ -14,7 +14,7 @@ from networks.onnx.builder import Builder
 from networks.onnx.limits import check_size
 from networks.onnx.operators.call import Call, Lowering
 from networks.onnx.operators.heads import with_head
-from networks.onnx.values import Linear, Value, as_linear, positions
+from networks.onnx.values import Linear, Value, as_linear, layer_weights, positions
 
 
 def moved(build: Builder, value: Array | Linear, move: Callable[[Array], Array]) -> Array | Linear:
@@ -33,7 +33,7 @@ def _contract(build: Builder, operands: list[Array | Linear], layouts: list[Arra
         variable, weights = as_linear(variable), others[0][1]
         if np.array_equal(indices.ravel(), np.arange(shape[-1])) and variable.size == shape[-1]:
             matrix = np.broadcast_to(weights, shape).reshape(-1, variable.size)  # a dense layer
-            return build.apply(np.ascontiguousarray(matrix, float), variable, shape[:-1])
+            return build.apply(layer_weights(matrix), variable, shape[:-1])
         return build.combine(variable, indices, np.broadcast_to(weights, shape))
     factors = [build.select(x, at) if isinstance(x, Linear) else at for x, at in pairs]
     return build.combine(as_linear(reduce(build.multiply, factors)), positions(shape), 1.0)

@@ -142,7 +142,9 @@ def _conv_transpose(call: Call) -> Linear:
     channels, lengths = group_channels * call.get("group", 1), [axis.length for axis in axes]
     check_neurons([call.data.shape[0], channels, *lengths])
     matrix = _convolution(call, axes, channels).T
-    return _with_bias(call, matrix.tocsr() if sparse.issparse(matrix) else matrix, channels, lengths)
+    return _with_bias(
+        call, matrix.tocsr() if sparse.issparse(matrix) else matrix, channels, lengths
+    )
 
 
 def _pool_windows(call: Call) -> tuple[list[Axis], Array]:
@@ -166,6 +168,12 @@ def _average_pool(call: Call) -> Linear:
     counts = np.ones(())
     for axis in axes:
         low, high = (-axis.before, axis.after) if call.get("count_include_pad") else (0, 0)
+        overhangs = axis.taps().max() >= axis.length + axis.after
+        if call.get("count_include_pad") and axis.dilation > 1 and overhangs:
+            raise InputError(
+                "a dilated window overhangs the padding, and ONNX and onnxruntime disagree on "
+                "its divisor"
+            )
         counted = (axis.taps() >= low) & (axis.taps() < axis.length + high)
         counts = np.multiply.outer(counts, counted.sum(axis=1))
     return averages(call.build, call.data, windows, counts[..., None])
