@@ -19,6 +19,10 @@ class Overflow(InputError):
     """Bounds grew too large to compute with."""
 
 
+class TooLarge(Overflow):
+    """Bounds would take too much memory or work."""
+
+
 def check_size(lower: Array, upper: Array) -> None:
     if not (np.maximum(-lower, upper) <= LARGEST_BOUND).all():
         raise Overflow(

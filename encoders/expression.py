@@ -1,13 +1,14 @@
 """A tensor written as an affine function of the variables made so far."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from encoders.rounding import rounding_error
-from networks.arrays import Array, Matrix
+from networks.arrays import Array, Matrix, Weights
 from networks.network import Affine
 
 
@@ -35,7 +36,9 @@ class Expression:
         return cls(np.zeros((len(values), 0)), values, np.zeros(len(values)))
 
     @classmethod
-    def of_affine(cls, node: Affine, sources: list["Expression"]) -> "Expression":
+    def of_affine(
+        cls, node: Affine, sources: "Sequence[Expression] | Mapping[int, Expression]"
+    ) -> "Expression":
         images = [sources[source].times(weights) for source, weights in node.terms.items()]
         return sum(images, cls.constant(node.bias))
 
@@ -44,7 +47,10 @@ class Expression:
         """A bound on the magnitude of the terms of each entry."""
         return abs(self.matrix).sum(axis=1) + np.abs(self.offset)
 
-    def times(self, weights: Matrix) -> "Expression":
+    def absolute_times(self, vector: Array) -> Array:
+        return abs(self.matrix) @ vector
+
+    def times(self, weights: Weights) -> "Expression":
         slack = abs(weights) @ (self.slack + rounding_error(len(self.offset)) * self.size)
         return Expression(compact(weights @ self.matrix), weights @ self.offset, slack)
 
@@ -64,7 +70,7 @@ class Expression:
         return self + Expression.constant(amounts)
 
     def loosened(self, slack: Array) -> "Expression":
-        looser = Expression(self.matrix, self.offset, self.slack + slack)
+        looser = replace(self, slack=self.slack + slack)
         vars(looser)["size"] = self.size  # Costly, and the same.
         return looser
 
@@ -93,7 +99,7 @@ class Expression:
         columns = self.matrix.shape[1]
         centre, radius = (upper + lower)[:columns] / 2, (upper - lower)[:columns] / 2
         middle = self.matrix @ centre + self.offset
-        reach = abs(self.matrix) @ radius + self.slack + rounding_error(columns) * self.size
+        reach = self.absolute_times(radius) + self.slack + rounding_error(columns) * self.size
         return middle - reach, middle + reach
 
 

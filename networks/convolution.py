@@ -103,6 +103,11 @@ class Convolution:
         return channels * int(self._taps.inside.sum(axis=0).max())
 
     @property
+    def filters(self) -> NDArray:
+        """The weights of each output channel, one a row."""
+        return np.moveaxis(self._kernels, 3, 1).reshape(self.output_shape[0], -1)
+
+    @property
     def T(self) -> "Convolution":
         return Convolution(self.kernels, self.taps, not self.transposed, self._contiguous)
 

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias, assert_never
 
 import numpy as np
 
-from networks.arrays import Array, Matrix
+from networks.arrays import Array, Weights
 from networks.curves import CURVES, Curve
 from networks.errors import InputError
 from networks.rounding import Rounding
@@ -20,7 +20,7 @@ class Affine:
     Without `rounding`, the node stands for no operator of a model, and is exact.
     """
 
-    terms: dict[int, Matrix]
+    terms: dict[int, Weights]
     bias: Array
     rounding: Rounding | None = None
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from networks.arrays import Array, Matrix
+from networks.arrays import Array, Matrix, Weights
+from networks.convolution import Convolution
 
 # By Hoeffding's inequality, n independent errors add up to more than DEVIATIONS * sqrt(n) times
 # their bound with at most this chance.
@@ -56,7 +57,7 @@ class ErrorModel:
 
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def error(
-        self, terms: Mapping[int, Matrix], rounding: Rounding, magnitudes: Mapping[int, Array]
+        self, terms: Mapping[int, Weights], rounding: Rounding, magnitudes: Mapping[int, Array]
     ) -> Array:
         """For each output, given its sources' greatest magnitudes. Infinite if it may overflow."""
         size = sum((abs(w) @ magnitudes[src] for src, w in terms.items()), rounding.bias_size)
@@ -73,19 +74,36 @@ class ErrorModel:
         return np.where(fits, error + rounding.floor, np.inf)
 
 
-def _biased_terms(weights: Matrix, magnitudes: Array, size: Array, small: float) -> Array:
+def _biased_terms(weights: Weights, magnitudes: Array, size: Array, small: float) -> Array:
     """About how many terms of each sum may err in one direction, and so are charged in full.
 
     Equal terms round alike, and tiny ones are absorbed. A term is not tiny unless its weight or its
     source is below the share `small` of what is usual in its sum.
     """
     total = abs(weights) @ np.ones(len(magnitudes))
-    rows = sparse.csr_array(abs(weights))
-    counts = np.diff(rows.indptr)
-    row, mean = np.repeat(np.arange(len(counts)), counts), total / np.maximum(counts, 1)
-    values = rows.data[np.lexsort((rows.data, row))]
-    is_biased = (np.diff(values, prepend=0) == 0) | (values < small * mean[row])
+    if isinstance(weights, Convolution):  # A window on the padding holds some of its filter.
+        mean = total / np.maximum((abs(weights) > 0).row_sums(), 1)
+        biased = _biased_weights(weights.filters, small)[0].repeat(
+            len(total) // len(weights.filters)
+        )
+    else:
+        biased, mean = _biased_weights(weights, small)
     usual = np.where(total > 0, size / total, 0)
     is_tiny = (magnitudes > 0) & (magnitudes < small * usual.max(initial=0))
     on_tiny = np.where(total > 0, abs(weights) @ (1.0 * is_tiny) / mean, 0)
-    return np.bincount(row, is_biased, len(counts)) + on_tiny
+    return biased + on_tiny
+
+
+def _biased_weights(weights: Matrix, small: float) -> tuple[Array, Array]:
+    """For each row, how many weights repeat another or are tiny, and their mean magnitude."""
+    if isinstance(weights, np.ndarray):
+        values = np.sort(np.abs(weights), axis=1)
+        mean = values.sum(axis=1) / np.maximum(np.count_nonzero(values, axis=1), 1)
+        is_biased = (np.diff(values, prepend=0) == 0) | (values < small * mean[:, None])
+        return (is_biased & (values > 0)).sum(axis=1), mean
+    rows = sparse.csr_array(abs(weights))
+    counts = np.diff(rows.indptr)
+    row, mean = np.repeat(np.arange(len(counts)), counts), rows.sum(axis=1) / np.maximum(counts, 1)
+    values = rows.data[np.lexsort((rows.data, row))]
+    is_biased = (np.diff(values, prepend=0) == 0) | (values < small * mean[row])
+    return np.bincount(row, is_biased, len(counts)), mean

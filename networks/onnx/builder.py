@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 from scipy import sparse
 
-from networks.arrays import Array, Matrix, Weights
+from networks.arrays import Array, Matrix, Weights, unrolled
 from networks.convolution import Convolution
 from networks.network import Affine, Max, Node, Product, Relu, Smooth
 from networks.onnx.limits import check_neurons, check_size
@@ -166,7 +166,7 @@ class Builder:
             right = self.affine_node(self.rounded(right, 1))
         terms = dict(left.terms)
         for source, weights in right.terms.items():
-            terms[source] = terms[source] + weights if source in terms else weights
+            terms[source] = unrolled(terms[source]) + weights if source in terms else weights
         a, b = left.rounding, right.rounding
         peak = a.peak[0] + b.peak[0], a.peak[1] + b.peak[1]
         rounding = Rounding(count, a.bias_size + b.bias_size, a.floor + b.floor, peak)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from encoders.bounds import Bounds, Overflow, own_error
 from encoders.expression import compact
-from networks.arrays import Array, Matrix
+from networks.arrays import Array, Matrix, Weights
 from networks.network import Affine, Max, Network, Node, Relu, Smooth, unsupported
 from networks.rounding import ErrorModel
 
@@ -25,10 +25,11 @@ class Drift:
 
     def __init__(self, inputs: int, errors: ErrorModel | None) -> None:
         self.errors = errors
-        self.links: list[dict[int, Matrix]] = [{}]
+        self.sampled = False  # Whether some total rests on random probes.
+        self.links: list[dict[int, Weights]] = [{}]
         self.own, self.total = [np.zeros(inputs)], [np.zeros(inputs)]
 
-    def add(self, links: dict[int, Matrix], own: Array) -> None:
+    def add(self, links: dict[int, Weights], own: Array) -> None:
         links = {source: link for source, link in links.items() if self.total[source].any()}
         carried = (_apply(self.total[source], abs(link).T) for source, link in links.items())
         self.total.append(sum(carried, own) * (1 + 1e-9))
@@ -66,7 +67,7 @@ def selection(rows: Array, size: int) -> Matrix:
     return compact(sparse.csr_array(ones, (len(rows), size)))
 
 
-def _apply(values: Matrix, link: Matrix) -> Matrix:
+def _apply(values: Matrix, link: Weights) -> Matrix:
     return values * link if link.ndim == 1 else values @ link
 
 

@@ -1,5 +1,6 @@
 """Bound a network tensor by tensor, building its reduced form on the way."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,11 +11,14 @@ import numpy as np
 from encoders.bounds import Bounds, check_size
 from encoders.expression import Expression, power_of_two_above
 from encoders.rounding import rounding_error
-from networks.arrays import Array, dense
-from networks.network import Affine, Max, Network, Node, Relu, Smooth, unsupported
+from networks.arrays import Array, dense, unrolled
+from networks.deadline import NEVER, Deadline
+from networks.network import Affine, Max, Network, Node, Relu, Smooth, sources, unsupported
 from networks.rounding import ErrorModel
 from prover.relaxation.curved import Curved
 from prover.relaxation.drift import Drift
+from prover.relaxation.patched import Patched, Patcher, image_shapes
+from prover.relaxation.patched_drift import PatchedDrift
 from prover.relaxation.reduced import Reduced
 
 # Bounds an expression over a reduced network on a domain. It may return infinite bounds.
@@ -23,6 +27,10 @@ Tightener: TypeAlias = Callable[[Reduced, Array, Array, Expression], tuple[Array
 # Slack compounds from layer to layer. An active ReLU with more than this share is kept as a
 # neuron, which stops that.
 MOST_SLACK = 1e-9
+# With patches, drift below this share of an entry's range is not worth a backward pass.
+HARMLESS_DRIFT = 2e-3
+# With patches, an open ReLU below this share of the largest is slack. Ties in flat images are many.
+FAINT = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +62,7 @@ class Propagation:
         earlier: Bounds | None = None,
         for_hidden: Sequence[Tightener] = (),
         errors: ErrorModel | None = None,
+        deadline: Deadline = NEVER,
     ) -> None:
         check_size(lower, upper)
         self.network, self.tighteners = network, [*tighteners, *for_hidden]
@@ -62,59 +71,90 @@ class Propagation:
         self.reduced = Reduced.of_inputs(inputs)
         self.lower, self.upper = -np.ones(inputs), np.ones(inputs)
         self.bounds = Bounds([lower.copy()], [upper.copy()])
-        self.drift = Drift(network.input_size, errors)
+        self.drift, self._patcher = Drift(network.input_size, errors), None
+        if shapes := image_shapes(network):
+            self.drift = PatchedDrift(network.input_size, errors, shapes, deadline)
+            self._patcher = Patcher(shapes)
         self.kept: dict[int, Kept] = {}  # By the tensor of their ReLU.
 
         earlier = earlier or self.bounds.extended(network, errors)
         self._needed = earlier.needed(network)
-        self._expressions = [self.box]
+        self._earlier, self._expressions = earlier, {0: self._held(0, self.box)}
+        self._readers: dict[int, list[int]] = defaultdict(list)
         for tensor, node in enumerate(network.nodes, 1):
-            self._expressions.append(self._express(tensor, node))
-            self.bounds.append(
-                node, self.drift.own[-1] if isinstance(node, Affine | Smooth) else 0.0
-            )
-            np.fmax(self.bounds.lower[-1], earlier.lower[tensor], out=self.bounds.lower[-1])
-            np.fmin(self.bounds.upper[-1], earlier.upper[tensor], out=self.bounds.upper[-1])
+            for source in sources(node):
+                self._readers[source].append(tensor)
+        for tensor, node in enumerate(network.nodes, 1):
+            deadline.check()
+            self._expressions[tensor] = self._express(tensor, node)
+            if not isinstance(node, Affine):
+                self._bound(tensor, self.drift.own[-1] if isinstance(node, Smooth) else 0.0)
+            for source in sources(node):
+                if self._readers[source][-1] == tensor:
+                    del self._expressions[source]
         self.tighteners, last = list(tighteners), len(network.nodes)
         self.outputs = self._as_run(last, self._needed[last], every=True)
+        if self._patcher:
+            self.outputs = self.outputs.take(np.arange(network.output_size))
         self._tighten(self.outputs, self.bounds.lower[-1], self.bounds.upper[-1], self._needed[-1])
-        del self._expressions
+        del self._expressions, self._earlier
+
+    def _bound(self, tensor: int, error: Array | float) -> None:
+        self.bounds.append(self.network.nodes[tensor - 1], error)
+        np.fmax(self.bounds.lower[-1], self._earlier.lower[tensor], out=self.bounds.lower[-1])
+        np.fmin(self.bounds.upper[-1], self._earlier.upper[tensor], out=self.bounds.upper[-1])
+
+    def _held(self, tensor: int, value: Expression) -> Expression:
+        return self._patcher(tensor, value) if self._patcher else value
 
     def _express(self, tensor: int, node: Node) -> Expression:
         """The tensor, but for its drift."""
         match node:
             case Affine():
-                error = self.drift.error_of(node, self.bounds.of)
-                self.drift.add(node.terms, error + np.zeros(len(node.bias)))
-                return Expression.of_affine(node, self._expressions)
+                return self._affine(tensor, node)
             case Relu():
                 source, first = node.source, self.reduced.neurons
                 lower, upper = self.bounds.lower[source], self.bounds.upper[source]
                 wanted = self._needed[tensor] & self._needed[source]
                 value, exact = self._as_run(source, wanted), self._expressions[source]
-                output, passing, rows, scale = self._relu(value, exact, lower, upper, wanted)
+                outputs, passing, rows, scale = self._relu(value, exact, lower, upper, wanted)
                 self.drift.add({source: passing}, np.zeros(len(passing)))
                 self.kept[tensor] = Kept(source, rows, scale, slice(first, self.reduced.neurons))
-                return output
+                return _joined(exact, passing, self._held(tensor, outputs))
             case Max():
                 among = self._needed[node.source]
                 value = self._as_run(node.source, among, every=True)
                 output = self._max(node, value, among, self._needed[tensor])
-                moved = output.slack * bool(self.drift.errors)
+                moved = output.slack * bool(self.drift.errors or self._patcher)
                 self.drift.add({}, moved)
-                return output.loosened(-moved)
+                return self._held(tensor, output.loosened(-moved))
             case Smooth():
-                return self._smooth(node, self._needed[tensor])
+                return self._held(tensor, self._smooth(node, self._needed[tensor]))
             case _:
                 raise unsupported(node)
+
+    def _affine(self, tensor: int, node: Affine) -> Expression:
+        error = self.drift.error_of(node, self.bounds.of) + np.zeros(len(node.bias))
+        self._bound(tensor, error)
+        if not self._patcher:
+            self.drift.add(node.terms, error)
+            return Expression.of_affine(node, self._expressions)
+        readers = [self.network.nodes[reader - 1] for reader in self._readers[tensor]]
+        if readers and all(isinstance(reader, Relu) for reader in readers):
+            self._needed[tensor] &= self.bounds.upper[tensor] > 0
+        value = Patched.of_wanted(node, self._expressions, self._needed[tensor])
+        self.drift.add(node.terms, error + value.slack)  # There it need not compound.
+        return value.loosened(-value.slack)
 
     def _as_run(self, tensor: int, wanted: Array, every: bool = False) -> Expression:
         """With its drift as slack. That is refined where the sign is open, or for `every` entry."""
         value, drift = self._expressions[tensor], self.drift.total[tensor]
         if self.drift.links[tensor]:
             lower, upper = self.bounds.lower[tensor], self.bounds.upper[tensor]
-            if not every:
+            if not every or self._patcher:
                 self._tighten_cheaply(value.loosened(drift), lower, upper, wanted)
+            if self._patcher:
+                wanted = wanted & (drift > HARMLESS_DRIFT * (upper - lower))
             self.drift.refine(tensor, wanted & (every | ((lower < 0) & (upper > 0))))
         return value.loosened(drift)
 
@@ -129,13 +169,13 @@ class Propagation:
     def relief(self, tensor: int, rows: Array) -> Array:
         """How fast the drift of these rows falls as the outputs of the reduced neurons do."""
         relief = np.zeros((len(rows), self.reduced.neurons))
-        for reached, on in self.drift.coefficients(tensor, rows):
+        for reached, on in () if self._patcher else self.drift.coefficients(tensor, rows):
             node = self.network.nodes[reached - 1] if reached else None
             if isinstance(node, Affine) and node.rounding and (errors := self.drift.errors):
                 rate = 0.0 if errors.assumes(node.rounding) else errors.rate(node.rounding)
                 for source in node.terms.keys() & self.kept.keys():
                     kept = self.kept[source]
-                    sizes = dense(abs(on) @ abs(node.terms[source][:, kept.rows]))
+                    sizes = dense(abs(on) @ abs(unrolled(node.terms[source])[:, kept.rows]))
                     relief[:, kept.neurons] += rate * sizes * kept.scale
         return relief
 
@@ -165,9 +205,14 @@ class Propagation:
     def _relu(
         self, value: Expression, exact: Expression, lower: Array, upper: Array, needed: Array
     ) -> tuple[Expression, Array, Array, Array]:
-        """The output, a one where `exact` passes into it, and the new neurons' rows and scales."""
+        """The new neurons' outputs, a one where `exact` passes, and their rows and scales."""
         self._tighten(value, lower, upper, needed)
         alive = needed & (upper > 0)
+        faint = np.zeros(len(alive))
+        if self._patcher:
+            largest = self.bounds.lower[-1].max()
+            faint = np.where(alive & (lower < 0) & (upper < FAINT * largest), upper, 0)
+            alive &= faint == 0
         kept = alive & ((lower < 0) | (exact.slack > MOST_SLACK * exact.size))
         rows = np.flatnonzero(kept)
         scale = power_of_two_above(np.maximum(-lower[rows], upper[rows]))
@@ -176,13 +221,13 @@ class Propagation:
         self.lower = np.append(self.lower, lower[rows] / scale)
         self.upper = np.append(self.upper, upper[rows] / scale)
         passing = (alive & ~kept).astype(float)
-        return exact.scaled(passing) + outputs if passing.any() else outputs, passing, rows, scale
+        return outputs.loosened(faint), passing, rows, scale
 
     def _smooth(self, node: Smooth, needed: Array) -> Expression:
         """An entry that reads no variable is a constant. The others become neurons."""
         value = self._as_run(node.source, needed, every=True)
         lower, upper = self.bounds.of(node.source)
-        varies = needed & (abs(value.matrix).sum(axis=1) > 0)
+        varies = needed & (value.absolute_times(np.ones(value.matrix.shape[1])) > 0)
         self._tighten_cheaply(value, lower, upper, needed)
         self._tighten(value, lower, upper, varies, every=True)
         least, most = (np.where(needed, side, 0) for side in node.curve.offsets(lower, upper, 0.0))
@@ -220,10 +265,15 @@ class Propagation:
             gap = value.take(second) - value.take(first)
             least = np.nextafter(lower[second] - upper[first], -np.inf)
             most = np.nextafter(upper[second] - lower[first], np.inf)
-            value = value.take(first) + self._relu(gap, gap, least, most, paired)[0]
+            outputs, passing, *_ = self._relu(gap, gap, least, most, paired)
+            value = value.take(first) + _joined(gap, passing, outputs)
             lower, upper = (np.maximum(side[first], side[second]) for side in (lower, upper))
             group = group[first]
         return value
+
+
+def _joined(value: Expression, passing: Array, outputs: Expression) -> Expression:
+    return value.scaled(passing) + outputs if passing.any() else outputs
 
 
 def box_expression(lower: Array, upper: Array) -> Expression:

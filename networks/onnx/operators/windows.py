@@ -142,9 +142,9 @@ def _conv_transpose(call: Call) -> Linear:
     channels, lengths = group_channels * call.get("group", 1), [axis.length for axis in axes]
     check_neurons([call.data.shape[0], channels, *lengths])
     matrix = _convolution(call, axes, channels).T
-    return _with_bias(
-        call, matrix.tocsr() if sparse.issparse(matrix) else matrix, channels, lengths
-    )
+    if not isinstance(matrix, Convolution):
+        matrix = sparse.csr_array(matrix)
+    return _with_bias(call, matrix, channels, lengths)
 
 
 def _pool_windows(call: Call) -> tuple[list[Axis], Array]:

@@ -1,7 +1,7 @@
 """A matrix held as dense patches: a few neighbouring columns, on the rows that they reach."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,8 +27,10 @@ class Patch(NamedTuple):
             rows, values = weights.on_rows(self.rows, self.values, wanted)
             return Patch(rows, self.columns, values)
         part = weights[:, self.rows]
-        reached = wanted if isinstance(part, np.ndarray) else wanted & (np.diff(part.indptr) > 0)
-        rows = np.flatnonzero(reached)
+        if not isinstance(part, np.ndarray):
+            part = part.tocsr()
+            wanted = wanted & (np.diff(part.indptr) > 0)
+        rows = np.flatnonzero(wanted)
         return Patch(rows, self.columns, part[rows] @ self.values)
 
     def scaled(self, factors: Array) -> "Patch":
@@ -60,8 +62,6 @@ class Patches:
     shape: tuple[int, int]
     patches: tuple[Patch, ...]
 
-    __array_ufunc__ = None
-
     @classmethod
     def of(cls, matrix: Matrix, groups: Iterable[Array]) -> "Patches":
         """The groups of columns cover those that are not zero."""
@@ -86,29 +86,20 @@ class Patches:
                 kept.append(patch)
         return cls((shape[0], shape[1]), tuple(kept))
 
-    def _mapped(self, function: Callable[[Patch], Patch]) -> "Patches":
-        return self._collected(self.shape, map(function, self.patches))
-
     def times(self, weights: Weights, wanted: Array) -> "Patches":
         """`weights @ self`, with zeros in the rows that are not wanted."""
         products = (patch.times(weights, wanted) for patch in self.patches)
         return self._collected((len(wanted), self.shape[1]), products)
 
     def scaled(self, factors: Array) -> "Patches":
-        return self._mapped(lambda patch: patch.scaled(factors))
-
-    def widened(self, columns: int) -> "Patches":
-        return replace(self, shape=(self.shape[0], columns))
-
-    def __neg__(self) -> "Patches":
-        return self.scaled(-np.ones(self.shape[0]))
+        return self._collected(self.shape, (patch.scaled(factors) for patch in self.patches))
 
     def __add__(self, other: "Patches") -> "Patches":
         totals = {patch.columns[0]: patch for patch in self.patches}
         for patch in other.patches:
             key = patch.columns[0]
             totals[key] = totals[key].plus(patch) if key in totals else patch
-        return self._collected(self.shape, totals.values())
+        return self._collected(max(self.shape, other.shape), totals.values())
 
     def __matmul__(self, vector: Array) -> Array:
         total = np.zeros(self.shape[0])
@@ -142,8 +133,8 @@ class Patches:
             down, across = np.nonzero(values)
             where = places.astype(np.int32)[down], columns.astype(np.int32)[across]
             found.append((values[down, across], *where))
-        values, *where = map(np.concatenate, zip(*found, strict=True))
-        return sparse.csr_array((values, tuple(where)), shape)
+        values, down, across = map(np.concatenate, zip(*found, strict=True))
+        return sparse.csr_array((values, (down, across)), shape)
 
     def _within(self, rows: Array) -> Iterator[Patch]:
         slots = np.full(self.shape[0], -1)

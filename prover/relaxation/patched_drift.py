@@ -1,0 +1,106 @@
+"""Drift in large convolutional networks. See docs/verdicts.md, "Large convolutional networks"."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from encoders.bounds import TooLarge
+from encoders.rounding import rounding_error
+from networks.arrays import Array, Weights, fan_in
+from networks.deadline import Deadline
+from networks.rounding import ErrorModel
+from prover.relaxation.drift import COMPOUNDED, Drift
+from prover.relaxation.patches import Patch, neighbours
+
+MOST_COEFFICIENTS = 1e9  # That the backward passes from one tensor may go through.
+# Over the real numbers, probes take over from backward passes of more multiply-adds than this.
+MOST_EXACT_WORK = 1e11
+# The mean square of k standard normal numbers is below t with a chance under (e t)^(k / 2).
+PROBES, PROBE_CHANCE = 16, 1e-20
+LEAST_MEAN_SQUARE = PROBE_CHANCE ** (2 / PROBES) / math.e
+
+
+class PatchedDrift(Drift):
+    """Its backward passes stay within receptive fields, and skip the neurons that are off."""
+
+    def __init__(
+        self,
+        inputs: int,
+        errors: ErrorModel | None,
+        shapes: dict[int, tuple[int, ...]],
+        deadline: Deadline,
+    ) -> None:
+        super().__init__(inputs, errors)
+        self.shapes, self.deadline = shapes, deadline
+        self._carried = [self.total[0]]  # Each total as it came through its links.
+
+    def add(self, links: dict[int, Weights], own: Array) -> None:
+        super().add(links, own)
+        self._carried.append(self.total[-1].copy())
+
+    def refine(self, tensor: int, wanted: Array) -> None:
+        total = self.total[tensor]
+        rows = np.flatnonzero(wanted & (total > COMPOUNDED * self.own[tensor]))
+        if not rows.size:
+            return
+        weights = sum(link.size for links in self.links[: tensor + 1] for link in links.values())
+        if not self.errors and len(rows) > PROBES and len(rows) * weights > MOST_EXACT_WORK:
+            self._probe(tensor)
+            return
+        groups = neighbours(rows, self.shapes.get(tensor, total.shape))
+        # A pass's own rounding at a tensor is at most this share of what is carried there.
+        error = rounding_error(max(map(len, self.own)) + len(self.own))
+        charged = [own + error * each for own, each in zip(self.own, self._carried, strict=True)]
+        coefficients = 0
+        for done, group in enumerate(groups, 1):
+            self.deadline.check()
+            weighed = np.zeros(len(group))
+            for at, on in self._walk(tensor, Patch(rows[group], group, np.eye(len(group)))):
+                weighed += charged[at][on.rows] @ np.abs(on.values)
+                coefficients += on.values.size
+            total[rows[group]] = np.minimum(total[rows[group]], weighed * (1 + 1e-8))
+            if coefficients / done * len(groups) > MOST_COEFFICIENTS:
+                raise TooLarge("the network is too large to follow each rounding error through")
+
+    def _walk(self, tensor: int, start: Patch) -> Iterator[tuple[int, Patch]]:
+        pending = {tensor: start}
+        while pending:
+            on = pending.pop(tensor := max(pending))
+            yield tensor, on
+            for source, link in self.links[tensor].items():
+                erring = self.total[source] > 0
+                moved = on.scaled(link) if link.ndim == 1 else on.times(link.T, erring)
+                pending[source] = pending[source].plus(moved) if source in pending else moved
+
+    def _probe(self, last: int) -> None:
+        """Tighten every total from the effects of random errors, as Freivalds checks a product.
+
+        An effect is normal, and its deviation is the 2-norm of the coefficients times the errors.
+        """
+        random, self.sampled = np.random.default_rng(last), True
+        last_reader = {src: at for at, links in enumerate(self.links[: last + 1]) for src in links}
+        effects: dict[int, Array] = {}
+        erring, spoilt = 0, rounding_error(0)
+        for tensor, own in enumerate(self.own[: last + 1]):
+            self.deadline.check()
+            links, rows = self.links[tensor], np.flatnonzero(own)
+            effect, error = np.zeros((len(own), PROBES)), np.zeros(len(own))
+            effect[rows] = own[rows, None] * random.standard_normal((len(rows), PROBES))
+            rate = rounding_error(sum(fan_in(link) for link in links.values() if link.ndim == 2))
+            for source, link in links.items():
+                if link.ndim == 1:  # Ones and zeros, which are exact.
+                    effect += link[:, None] * effects[source]
+                else:
+                    effect += link @ effects[source]
+                    error += abs(link) @ (rate * np.abs(effects[source]).max(axis=1))
+            effects = {t: each for t, each in effects.items() if last_reader.get(t, 0) > tensor}
+            effects[tensor], erring = effect, erring + len(rows)
+            # The probes' own rounding is a share `spoilt` of the errors, so also of their bound.
+            factor = math.sqrt(erring / LEAST_MEAN_SQUARE)
+            with np.errstate(divide="ignore"):
+                spoilt = (error[error > 0] / own[error > 0]).max(initial=spoilt)
+            if not factor * spoilt < 0.4:
+                raise TooLarge("the network is too large to follow our own rounding errors through")
+            bound = 2 * factor * np.sqrt(np.square(effect).mean(axis=1)) + 1e-140
+            np.minimum(self.total[tensor], bound, out=self.total[tensor])
