@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
-from encoders.bounds import Overflow
+from encoders.bounds import Overflow, TooLarge
 from encoders.encode import Encoding
 from networks.arrays import Array
 from networks.deadline import OutOfTime
@@ -17,6 +17,7 @@ from networks.query import Query
 from networks.rounding import FAILURE_CHANCE
 from prover.clock import Clock
 from prover.outcome import CONTRADICTION, ModelSize, Outcome, Verdict
+from prover.relaxation.patched_drift import PROBE_CHANCE
 from prover.solving import Answer, Contradiction
 from prover.witness import Replayer, Witness
 
@@ -45,6 +46,7 @@ class Evidence:
         self.point, self.allowance = prop.input_set.anchor, 0.0
         self.bound, self.best, self.margin = -math.inf, math.inf, math.inf
         self.model: ModelSize | None = None
+        self.sampled = False  # Whether a bound rests on random probes.
         self.nodes = self.lp_iterations = 0
         self.trace: tuple[tuple[float, float], ...] = ()
 
@@ -63,6 +65,8 @@ class Evidence:
             if self.witness:  # It was found on the way to the least z.
                 return self.violated(self.clock.current)
             return self.timed_out()
+        except TooLarge as refusal:
+            return self.unsettled(str(refusal), "bounds")
         except Overflow as overflow:
             self.allowance = math.inf
             return self.unsettled(str(overflow), "bounds")
@@ -111,6 +115,8 @@ class Evidence:
         errors, how = self.query.errors, "over the real numbers"
         if errors:
             how = f"in {errors.dtype.__name__}, for any rounding"
+        elif self.sampled:
+            how += f" (random probes bound our own rounding, but for {PROBE_CHANCE:.0e} a neuron)"
         if errors and errors.probabilistic:
             how = (
                 f"in {errors.dtype.__name__}, if the errors within each long sum are independent "
