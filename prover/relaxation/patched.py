@@ -30,6 +30,7 @@ class Patched(Expression):
         matrix = Patches((len(offset), columns), ())
         for tensor, weights in node.terms.items():
             source = sources[tensor]
+            assert isinstance(source, Patched)
             matrix += source.matrix.times(weights, wanted)
             offset = offset + weights @ source.offset
             slack = slack + abs(weights) @ (source.slack + error * source.size)

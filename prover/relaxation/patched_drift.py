@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import TypeGuard
 
 import numpy as np
 
@@ -19,6 +20,10 @@ MOST_EXACT_WORK = 1e11
 # The mean square of k standard normal numbers is below t with a chance under (e t)^(k / 2).
 PROBES, PROBE_CHANCE = 16, 1e-20
 LEAST_MEAN_SQUARE = PROBE_CHANCE ** (2 / PROBES) / math.e
+
+
+def _is_slopes(link: Weights) -> TypeGuard[Array]:
+    return link.ndim == 1
 
 
 class PatchedDrift(Drift):
@@ -70,7 +75,7 @@ class PatchedDrift(Drift):
             yield tensor, on
             for source, link in self.links[tensor].items():
                 erring = self.total[source] > 0
-                moved = on.scaled(link) if link.ndim == 1 else on.times(link.T, erring)
+                moved = on.scaled(link) if _is_slopes(link) else on.times(link.T, erring)
                 pending[source] = pending[source].plus(moved) if source in pending else moved
 
     def _probe(self, last: int) -> None:
@@ -89,7 +94,7 @@ class PatchedDrift(Drift):
             effect[rows] = own[rows, None] * random.standard_normal((len(rows), PROBES))
             rate = rounding_error(sum(fan_in(link) for link in links.values() if link.ndim == 2))
             for source, link in links.items():
-                if link.ndim == 1:  # Ones and zeros, which are exact.
+                if _is_slopes(link):  # Ones and zeros, which are exact.
                     effect += link[:, None] * effects[source]
                 else:
                     effect += link @ effects[source]

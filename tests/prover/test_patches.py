@@ -7,6 +7,7 @@ import relubench
 from encoders.bounds import TooLarge
 from networks.arrays import dense
 from networks.deadline import NEVER
+from networks.network import Max, Network
 from networks.onnx import Runtime, read_onnx
 from networks.onnx.operators import windows
 from networks.rounding import ErrorModel
@@ -122,9 +123,13 @@ def test_probes_stop_compounding_and_stay_above_the_exact_drift(readings, monkey
 
 def test_ties_in_a_flat_image_make_no_neurons(readings, monkeypatch):
     flat = np.ones(128)
-    assert Propagation(readings[0], flat, flat, []).reduced.neurons == 0
+    neighbours = 64 * np.arange(4)[:, None] + [27, 28]
+    network = Network(128, (readings[0].nodes[0], Max(1, neighbours)))
+    bounded = Propagation(network, flat, flat, [])
+    assert bounded.reduced.neurons == 0
+    assert (abs(bounded.outputs.offset - network(flat)) <= bounded.outputs.slack).all()
     monkeypatch.setattr(propagation, "FAINT", 0)
-    assert Propagation(readings[0], flat, flat, []).reduced.neurons > 0
+    assert Propagation(network, flat, flat, []).reduced.neurons == 4
 
 
 @pytest.mark.parametrize(
