@@ -40,10 +40,14 @@ class Max:
 
 @dataclass(frozen=True, eq=False)
 class Smooth:
-    """The function that `CURVES` has under this name, applied to each entry."""
+    """The function that `CURVES` has under this name, applied to each entry.
+
+    Bounds need not follow an entry whose whole range is `negligible`.
+    """
 
     source: int
     function: str
+    negligible: Array | float = 0.0
 
     @property
     def curve(self) -> Curve:
