@@ -15,6 +15,7 @@ from networks.arrays import Matrix
 from networks.formula import And, Atom, Formula, all_of, at_most, members
 from networks.input_set import InputSet
 from networks.network import Affine, Network, Node, Relu, renumbered, sources
+from networks.onnx.simplify import simplify
 from networks.onnx.values import exact
 from networks.property import Property
 
@@ -60,7 +61,8 @@ def _with_differences(network: Network, twins: dict[int, int]) -> Network:
     The last two ReLUs never exceed |d|, so their relaxations lose no more than that.
     """
     nodes: list[Node] = []
-    new = {0: 0}
+    # Each tensor as the first copy plus a difference, and as its own copy computes it.
+    new, plain = {0: 0}, {0: 0}
 
     def add(node: Node) -> int:
         nodes.append(node)
@@ -78,19 +80,22 @@ def _with_differences(network: Network, twins: dict[int, int]) -> Network:
     firsts = {}
     for tensor, node in enumerate(network.nodes, 1):
         if tensor not in (*twins, *twins.values()):
-            new[tensor] = add(renumbered(node, new.__getitem__))
+            new[tensor] = plain[tensor] = add(renumbered(node, new.__getitem__))
+            if isinstance(node, Affine) and any(new[each] != plain[each] for each in node.terms):
+                plain[tensor] = add(renumbered(node, plain.__getitem__))
             continue
-        size, y = network.sizes[tensor], new[sources(node)[0]]
-        below_y = add(Relu(affine(size, (y, [[-1]]))))
-        if tensor not in twins:  # relu(x) = x + relu(-x) saves the first copy a ReLU
+        size, [source] = network.sizes[tensor], sources(node)
+        y, below_y = new[source], add(Relu(affine(size, (plain[source], [[-1]]))))
+        # relu(y) = y + relu(-y) needs no further ReLU.
+        new[tensor] = plain[tensor] = affine(size, (plain[source], [[1]]), (below_y, [[1]]))
+        if tensor not in twins:
             firsts[tensor] = y, below_y
-            new[tensor] = affine(size, (y, [[1]]), (below_y, [[1]]))
             continue
         x, below_x = firsts[twins[tensor]]
         d = (y, [[1], [-1]]), (x, [[-1], [1]])
         changes = add(Relu(affine(size, *d, (below_x, [[-1], [0]]), (below_y, [[0], [-1]]))))
         new[tensor] = affine(size, (new[twins[tensor]], [[1]]), (changes, [[1, -1]]))
-    return replace(network, nodes=tuple(nodes))
+    return simplify(replace(network, nodes=tuple(nodes[: new[len(network.nodes)]])))
 
 
 def with_tied_inputs(prop: Property) -> Property:
