@@ -13,11 +13,14 @@ from bench.configuration import Configuration
 from bench.running import environment
 from bench.running.run import Settings, run_instances, run_suite
 from bench.running.witnesses import read_witness, write_witness
+from bench.store import open_store
 from bench.suites import Overrides, load_suite
 from bench.suites.files import File
 from bench.suites.suite import Instance
 from networks.errors import InputError
 from networks.onnx import read_onnx
+from prover.outcome import CONTRADICTION
+from tests.bench.running import faults
 from tests.bench.running.example import NETWORK, above, lines, write_example
 
 ONE = Settings(jobs=1, quiet=True)
@@ -210,3 +213,23 @@ def test_a_damaged_witness_is_named(tmp_path, kept):
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(InputError, match=r"key\.npz: the witness is damaged"):
         read_witness(tmp_path, "key")
+
+
+def test_a_killed_job_keeps_what_its_encoding_knew(tmp_path):
+    write_example(tmp_path)
+    instances = [Instance("a", File.at(tmp_path / "net.onnx"), above(-3))]
+    options = Configuration(strategy="milp", formulation="interval", on_solve=faults.crash)
+    [record] = run_instances(instances, options, tmp_path / "out", settings=ONE)
+    assert (record.verdict, record.unstable) == ("error", 2)
+    assert "signal 11" in record.reason
+    assert record.big_m == pytest.approx(4, rel=1e-3)
+
+
+def test_a_beaten_bound_is_a_conflict_whatever_the_verdict(tmp_path):
+    suite = load_suite(write_example(tmp_path), Overrides(solvers=["highs"]))
+    record = run_suite(suite, tmp_path / "out", ONE).records[1]
+    with open_store(tmp_path / "out") as store:
+        store.add(replace(record, verdict="unknown", phase=CONTRADICTION))
+    conflict, saved = run_suite(suite, tmp_path / "out", ONE).conflicts
+    assert record.instance in conflict
+    assert saved.startswith("saved")

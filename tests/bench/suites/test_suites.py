@@ -35,7 +35,12 @@ def load(tmp_path):
 
 @pytest.mark.parametrize("name", shipped_suites())
 def test_shipped_suites_load(name):
-    keys = [job.key for job in plan(load_suite(name))]
+    try:
+        keys = [job.key for job in plan(load_suite(name))]
+    except InputError as error:
+        if "PyTorch" in str(error) or "Fashion-MNIST" in str(error):
+            pytest.skip(str(error))
+        raise
     assert len(set(keys)) == len(keys) > 0
 
 
