@@ -1,4 +1,4 @@
-"""A curve in a MILP: between two broken lines, whose knots are ReLUs of any kind of rows."""
+"""A curve in a MILP: between two broken lines. See docs/method.md, "Curves"."""
 
 from collections.abc import Sequence
 

@@ -154,8 +154,9 @@ class _Auto:
                     )
                     self._note(group, z, earlier)
                 bounded = Propagation(
-                    query.margins, *box, tighteners, earlier, for_hidden, query.errors
+                    query.margins, *box, tighteners, earlier, for_hidden, query.errors, self.clock
                 )
+                self.evidence.sampled |= bounded.drift.sampled
                 self._note(group, z, bounded.bounds)
                 is_open = z(np.where(bounded.bounds.lower[-1] > query.clearance, 1.0, -1.0)) < 0
                 for case in compress(group, is_open):

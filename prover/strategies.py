@@ -67,7 +67,10 @@ def _open_bound(evidence: Evidence, piece: Property, questions: Ladder) -> float
             Query.of(evidence.network, piece, questions[0]),
             [BackSubstitution(0, clock)],
         )
-        bounded = Propagation(query.margins, box.lower, box.upper, tighteners, errors=query.errors)
+        bounded = Propagation(
+            query.margins, box.lower, box.upper, tighteners, errors=query.errors, deadline=clock
+        )
+        evidence.sampled |= bounded.drift.sampled
         lower = bounded.bounds.lower[-1]
         return None if query.still_open(lower) == FALSE else float(query.z(lower))
     return -math.inf
