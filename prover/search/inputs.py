@@ -101,6 +101,13 @@ def _tighten(network: Reduced, lower: Array, upper: Array) -> Array:
     for layer, weights in zip(network.layers[:-1], network.incoming, strict=False):
         known = inputs + layer.start
         low, high = lower[known : inputs + layer.stop], upper[known : inputs + layer.stop]
+        if layer.start and not network.curves:  # Intervals keep a difference of copies small.
+            least, most = lower[:known].copy(), upper[:known].copy()
+            least[inputs:], most[inputs:] = least[inputs:].clip(0), most[inputs:].clip(0)
+            centre = weights @ ((least + most) / 2) + network.bias[layer, None]
+            radius = abs(weights) @ ((most - least) / 2) + slack[layer, None]
+            np.fmax(low, centre - radius, out=low)
+            np.fmin(high, centre + radius, out=high)
         unstable = (low < 0) & (high > 0) | (layer.start in network.curves)
         if not (count := int(unstable.sum(axis=0).max())):
             continue

@@ -11,7 +11,7 @@ from networks.query import Query
 from prover import attacker, auto
 from prover.formulations import PRESETS
 from tests.encoders.tiny import reaches
-from tests.prover.verdicts import checked
+from tests.prover.verdicts import as_file, checked
 
 BOX = InputSet([-1, -1], [1, 1])
 GRID = np.stack(np.meshgrid(*[np.linspace(-1, 1, 301)] * 2), axis=-1).reshape(-1, 2)
@@ -30,6 +30,7 @@ def curved(name, seed=0):
 
 
 def either_side(network, way):
+    network = as_file(network)
     values = network(GRID)
     for sign, expected in ((1, "sat"), (-1, "unsat")):
         limit = values.min() + sign * 0.01 * np.ptp(values)
