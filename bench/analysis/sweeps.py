@@ -44,11 +44,12 @@ def with_series_and_units(jobs: pd.DataFrame) -> pd.DataFrame:
     names = pd.Series(jobs.instance.unique(), jobs.instance.unique())
     parts = names.str.extract(GENERATED).loc[jobs.instance].set_axis(jobs.index)
     parts = parts.where(jobs.family.notna(), axis=0)
-    network = jobs.network.astype(object).fillna(parts.network)
+    network = parts.network.where(jobs.network.isna(), jobs.network)
     facts = zip(jobs.family, jobs.data, jobs.training, strict=True)
     series = pd.Series([_series(*each) for each in facts], jobs.index, dtype=str)
     ladder = [series, jobs.depth]
     networks = network.groupby([*ladder, jobs.width], dropna=False).transform("nunique")
     replicated = networks.groupby(ladder, dropna=False).transform("max") > 1
-    unit = network.where(replicated, parts.image).fillna(jobs.instance)
+    unit = network.where(replicated, parts.image)
+    unit = unit.where(unit.notna(), jobs.instance)
     return jobs.assign(series=series, network=network, replicated=replicated, unit=unit)

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 
 from bench.analysis.labels import number, percent, printable
 from bench.analysis.run import Run
+from bench.analysis.wall_tables import marked
 from bench.analysis.walls import ORDINARY_PARAMETERS, Wall
 from bench.plots import canvas, marks
 from bench.plots.canvas import Plot
@@ -19,6 +20,7 @@ from networks.errors import InputError
 
 CHOICE = "overview.toml"
 COLOURS = ("#882255", "#d55e00", "#999933", "#0072b2", "#009e73", "#332288")
+HANDFUL = 5
 CAPTION = (
     "Median time to a proof against the network's size. A line ends at its wall, the ring, where "
     "half the proofs run out of time; the bar above it is the wall's 95% interval."
@@ -49,7 +51,7 @@ def of_run(run: Run) -> Iterator[Plot]:
     shown = set(firsts if len(firsts) > 1 else run.configurations.index)
     walls = [wall for wall in walls if wall.depth == depth and wall.configuration in shown]
     lines = []
-    for index in canvas.spread(len(walls), len(COLOURS) - 1):
+    for index in canvas.spread(len(walls), HANDFUL if len(walls) > len(COLOURS) else len(walls)):
         wall = walls[index]
         sweep = f" on {wall.sweep}" if len(run.main_sweeps) > 1 else ""
         lines.append((wall.configuration + sweep, wall, run))
@@ -92,7 +94,7 @@ def _plot(name: str, title: str, lines: list[tuple[str, Wall, Run]]) -> Plot:
         accuracy = wall.mean("accuracy")
         facts = f"{wall.text('network_parameters')} parameters in {number(wall.limit)} s"
         facts += f", {percent(accuracy)} accurate" if accuracy >= 0 else ""
-        keys[f"{textwrap.fill(printable(label), 32)}\n{facts}"] = marks.key(**style)
+        keys[f"{textwrap.fill(printable(label), 32)}\n{marked(facts, wall)}"] = marks.key(**style)
     for limit in {wall.limit for _, wall, _ in lines}:
         axes.axhline(limit, **marks.LIMIT)
         right: dict = {"xycoords": ("axes fraction", "data"), "ha": "right", "va": "bottom"}

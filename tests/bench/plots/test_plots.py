@@ -72,3 +72,11 @@ def test_a_tree_chooses_the_lines_of_its_overview(tmp_path):
         (tmp_path / "overview.toml").write_text(line + depth)
         with pytest.raises(InputError, match=words):
             draw_overview(tmp_path)
+
+
+def test_one_large_network_is_a_point_of_the_overview(tmp_path):
+    write_run(tmp_path / "a", [rung(3200, index, "unsat", accuracy=0.86) for index in range(3)])
+    line = 'label = "Certified"\nrun = "a"\nconfiguration = "scip lp"\ndepth = 2'
+    (tmp_path / "overview.toml").write_text(f'title = "T"\n[[line]]\n{line}')
+    texts = ElementTree.parse(draw_overview(tmp_path)[1]).getroot().itertext()
+    assert "≥ 10,500,000 parameters in 10 s, 86% accurate" in texts
