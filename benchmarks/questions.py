@@ -19,6 +19,7 @@ from sklearn.neural_network import MLPRegressor
 import relubench as rb
 
 TIMEOUT = 60.0
+TOLERANCE = 0.03  # For the difference: a thousandth of the target's range.
 
 
 def regressors(hidden: tuple[int, ...], inputs: int, seed: int, folder: Path) -> list[Path]:
@@ -60,8 +61,8 @@ def main(hidden: tuple[int, ...], inputs: int, seed: int) -> None:
         return answer.verdict in ("sat", "unsat"), f"{answer.verdict}, to within {answer.limit}"
 
     def differs() -> tuple[bool, str]:
-        found = rb.largest_difference(model, pruned, features, timeout=TIMEOUT)
-        is_close = found.proven <= 1.02 * found.attained + 0.01
+        found = rb.largest_difference(model, pruned, features, None, TOLERANCE, timeout=TIMEOUT)
+        is_close = found.proven - found.attained <= TOLERANCE
         return is_close, f"from {found.attained:.4g} to {found.proven:.4g}"
 
     decided = [timed(f"rises with feature {k}", lambda k=k: rises(k)) for k in (2, 3)]
