@@ -52,6 +52,9 @@ class Features:
         [(name, count)] = Counter(map(str.lower, self.names)).most_common(1)
         if count > 1:
             raise InputError(f"{count} features are called {name!r}")
+        for group, count in Counter(f.one_hot for f in features if f.one_hot).items():
+            if count == 1:
+                raise InputError(f"the one-hot group {group!r} has only one feature")
         self.radii = np.array([feature.radius for feature in features], float)
         self.whole = np.array([bool(f.integer or f.one_hot) for f in features])
         limits = np.array([(f.low, f.high) for f in features], float)

@@ -16,6 +16,7 @@ COLUMNS = ("name", "low", "high", "type", "group", "radius")
 SYNONYMS = {
     "feature": "name", "min": "low", "lower": "low", "minimum": "low", "max": "high",
     "upper": "high", "maximum": "high", "kind": "type",
+    **dict.fromkeys(("comment", "description", "note", "notes", "remarks", "unit"), ""),
 }  # fmt: skip
 TYPES = {
     "": "real", "real": "real", "float": "real", "continuous": "real", "integer": "integer",
@@ -105,4 +106,4 @@ def _feature(headings: list[str], cells: list[str], decimal_comma: bool) -> Feat
     }
     if kind == "fixed" and given.setdefault("radius", 0):
         raise InputError("a fixed feature has no radius")
-    return Feature(row["name"], integer=kind == "integer", one_hot=row["group"], **given)
+    return Feature(row["name"], integer=kind == "integer", one_hot=row["group"].lower(), **given)

@@ -146,7 +146,7 @@ def test_the_commands_take_ranges_from_data_and_print_json(tmp_path):
 
 
 @pytest.mark.parametrize("text", [
-    FILE,
+    FILE.replace("radius", "radius,notes").replace("region,1", "Region,1,by postcode", 1),
     "\ufeff" + FILE.replace("\n", "\r\n"),
     FILE.replace(",", ";").replace("0.1", "0,1"),
     "My features\n\n" + FILE.replace("name,low,high", "Feature, Min, Max") + ",,,,,\n",
@@ -162,6 +162,7 @@ def test_a_file_of_features_is_read_as_spreadsheets_save_it(tmp_path, text):
     ("0,3", "3,0", "cannot run from 3"),
     (",0.1", ",", "radius is empty"),
     ("west,,,one-hot,region,1\n", "", "4 features are given"),
+    ("south,,,one-hot,region", "south,,,one-hot,regoin", "'regoin' has only one feature"),
     ("south", "north", "2 features are called 'north'"),
 ])  # fmt: skip
 def test_a_bad_file_of_features_is_refused_with_its_cause(tmp_path, old, new, message):
