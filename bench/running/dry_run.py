@@ -27,7 +27,7 @@ def describe_run(suite: Suite, folder: Path, settings: Settings) -> Iterator[str
         done = reuse.returning(store)
         done |= {key: r for key, r in store.records.items() if not reuse.objection(r)}
     jobs = reuse.jobs.values()
-    name_width = max(len(job.source.name) for job in jobs)
+    name_width = max(len(job.name) for job in jobs)
     label_width = max(len(str(configuration)) for configuration in suite.configurations)
     limits = []
     for job in jobs:
@@ -35,7 +35,7 @@ def describe_run(suite: Suite, folder: Path, settings: Settings) -> Iterator[str
         if not record or record.verdict == "skipped":
             limits.append(job.timeout)
         state = f"done: {record.verdict}" if record else f"up to {job.timeout:g} s"
-        yield f"{job.source.name:{name_width}}  {job.configuration!s:{label_width}}  {state}"
+        yield f"{job.name:{name_width}}  {job.configuration!s:{label_width}}  {state}"
     # No worker idles until the queue is empty, so only the last job to start can overhang.
     worst = (sum(limits) + (setup.jobs - 1) * max(limits, default=0)) / setup.jobs
     yield (

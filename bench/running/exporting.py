@@ -68,7 +68,7 @@ def _by_path(jobs: Iterable[Job], folder: Path) -> dict[Path, Job]:
         words += [axes.formulation and axes.arithmetic == "real" and "real"]
         words += [axes.permutation and f"p{axes.permutation}"]
         if not job.configuration.entrant:
-            distinct[job.source.name, *words] = job
+            distinct[job.name, *words] = job
     paths: dict[str, tuple[Path, Job]] = {}
     for parts, job in distinct.items():
         text = re.sub(r"\.(onnx|vnnlib|mps|lp)\b", "", "-".join(filter(None, parts)))
@@ -100,7 +100,7 @@ def _write(models: dict[Path, Job], dispatcher: Dispatcher) -> dict[Path, str]:
 
     by_instance = defaultdict(list)
     for path, job in models.items():
-        by_instance[job.source.name].append(path)
+        by_instance[job.name].append(path)
     for paths in by_instance.values():
         if isinstance(source := models[paths[0]].source, Instance):
             export(paths, Report("", [source]))

@@ -30,11 +30,12 @@ class Job:
     source: Instance | Spec
     configuration: Configuration
     timeout: float
+    name: str = ""  # The source's, which is slow to derive again for each of its jobs.
 
     @property
     def slot(self) -> tuple[str, Axes]:
         """What a folder holds one record for."""
-        return self.source.name, self.configuration.axes
+        return self.name, self.configuration.axes
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -72,10 +73,13 @@ def plan(suite: Suite) -> Plan:
     def jobs(source: Instance | Spec) -> list[Job]:
         is_listed = isinstance(source, Instance)
         timeout = getattr(source, "timeout", None) or suite.timeout
-        content = f"{source.name} {_content(source)} {float(timeout)}"
+        name = source.name
+        content = f"{name} {_content(source)} {float(timeout)}"
         chosen = models if is_listed and getattr(source, "property", None) is None else networks
-        fitting = {settings: c for settings, c in chosen if c.match in source.name}
-        return [Job(_digest(content + text), source, c, timeout) for text, c in fitting.items()]
+        fitting = {settings: c for settings, c in chosen if c.match in name}
+        return [
+            Job(_digest(content + text), source, c, timeout, name) for text, c in fitting.items()
+        ]
 
     ladders = [
         (ladder, [[job for spec in rung for job in jobs(spec)] for rung in ladder.rungs])
@@ -134,7 +138,7 @@ def make_record(
         key=job.key,
         suite=suite.name,
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
-        instance=job.source.name,
+        instance=job.name,
         name=job.configuration.label,
         reference=job.configuration.reference,
         timeout=job.timeout,

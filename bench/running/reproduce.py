@@ -49,7 +49,7 @@ def find_job(folder: Path, record: Record, source: str | None) -> tuple[Suite, J
         for job in plan(suite):
             if job.key == record.key:
                 return suite, job
-            if job.source.name == record.instance:
+            if job.name == record.instance:
                 alike.append((suite, job))
     for suite, job in alike:
         if job.slot == slot_of(record):

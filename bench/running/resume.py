@@ -12,6 +12,7 @@ from bench.records import Record
 from bench.running.jobs import Job, slot_of
 from bench.running.messages import Setup
 from bench.store import LOGS, RECORDS, SUPERSEDED, Store
+from bench.suites.suite import Instance
 from networks.errors import InputError
 
 PUBLISHED = "PUBLISHED"
@@ -105,7 +106,8 @@ class Reuse:
         for key, record in records.items():
             wanted: dict[str, Any] = {"reference": False} if has_reference else {}
             if job := self.jobs.get(key):
-                wanted = {name: value for name, value in job.facts.items() if name in EXPECTATIONS}
+                facts = job.source.facts if isinstance(job.source, Instance) else {}
+                wanted = {name: facts[name] for name in EXPECTATIONS if name in facts}
                 wanted |= {
                     "name": job.configuration.label,
                     "reference": job.configuration.reference,

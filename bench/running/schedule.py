@@ -133,7 +133,7 @@ class Schedule:
         known = {record.instance: record for record in others if record and record.relus}
         for job, reason in list(skipped(rungs, left, self.store.records)):
             del left[job.key]
-            other, record = known.get(job.source.name), self.store.records.get(job.key)
+            other, record = known.get(job.name), self.store.records.get(job.key)
             if record and (record.relus or record.verdict != "skipped" or not other):
                 self.on_record(record, False)
             else:
