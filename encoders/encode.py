@@ -92,18 +92,20 @@ class Encoder:
         box: InputSet,
         bounds: Bounds,
         kind: type[Kind],
-        focus: tuple[Array, ...],
+        focus: tuple[Array, ...] = (),
+        both_ways: bool = False,
     ) -> None:
         check_size(np.concatenate(bounds.lower), np.concatenate(bounds.upper))
         self.network, self.box, self.bounds = network, box, bounds
         self.rows = kind(network, bounds)
         self.builder, self.plain = self.rows.builder, not kind.rescaled
-        self.influence = Influence.of(network, bounds)
+        self.influence = Influence.of(network, bounds, both_ways)
         self.known = network.activations(box.anchor)
         self.focus = [network.activations(point) for point in focus]
         self.unstable, self.big_m = 0, 0.0
 
-    def encode(self, least_margin: float, deadline: Deadline) -> Encoding:
+    def layers(self, deadline: Deadline) -> list[Expression]:
+        """Add the columns and rows of every node. Returns each tensor in terms of the columns."""
         values = [self._inputs()]
         for tensor, node in enumerate(self.network.nodes, 1):
             deadline.check()
@@ -118,8 +120,12 @@ class Encoder:
                     values.append(self._smooth(node, tensor, self._neurons(values, node.source)))
                 case _:
                     raise unsupported(node)
-        self.rows.strengthen(values[-1], deadline)
+        self.rows.strengthen(values[-1].take(np.arange(1)), deadline)
         self.big_m = max(self.big_m, self.rows.big_m)
+        return values
+
+    def encode(self, least_margin: float, deadline: Deadline) -> Encoding:
+        values = self.layers(deadline)
         if not self.builder.known.size:  # Solvers and their readers refuse a model with no column.
             self.builder.add_columns(np.zeros(1), 0, 0)
         milp = self.builder.build(values[-1], values[0])
@@ -131,7 +137,9 @@ class Encoder:
         unit = 1.0 if low <= scale <= high else 2.0 ** (math.frexp(scale)[1] - 1)
         cutoff = max(RELATIVE_MARGIN * scale, least_margin) + float(values[-1].slack[0])
         cutoff += self._overlooked(unit)
-        known, distrust = self.builder.known, self._distrust(milp, cutoff)
+        known = self.builder.known
+        error = abs(milp.objective @ known + milp.offset - self.known[-1][0])
+        distrust = self.distrust(milp, error <= cutoff)
         close_call = max(CLOSE_CALL * widest_scale, 2 * cutoff)
         return Encoding(milp, known, unit, cutoff, close_call, self.unstable, self.big_m, distrust)
 
@@ -209,11 +217,10 @@ class Encoder:
                 total += effects[costs < DUAL_TOLERANCE * unit].sum()
         return float(total)
 
-    def _distrust(self, milp: Milp, cutoff: float) -> str | None:
+    def distrust(self, milp: Milp, matches: bool) -> str | None:
+        """`matches` says whether the objective is right at the known input."""
         if self.plain and self.big_m > LARGEST_TRUSTED_M:
             return f"M = {self.big_m:.3g} is too large for a solver's tolerances"
-        known = self.builder.known
-        error = abs(milp.objective @ known + milp.offset - self.known[-1][0])
-        if not (milp.infeasibility(known) <= 1e-6 and error <= cutoff):
+        if not (matches and milp.infeasibility(self.builder.known) <= 1e-6):
             return "rounding keeps the model from reproducing the network at a known input"
         return None

@@ -22,11 +22,12 @@ class Influence:
     gains: list[Array]
 
     @classmethod
-    def of(cls, network: Network, bounds: Bounds) -> "Influence":
+    def of(cls, network: Network, bounds: Bounds, both_ways: bool = False) -> "Influence":
+        """With `both_ways`, the outputs may also be pushed up, as in a user's own model."""
         needed = bounds.needed(network)
         # Rows: can raise z by rising, can lower z by rising, squared gain.
         effects = [np.zeros((3, size)) for size in network.sizes]
-        effects[-1][[0, 2]] = 1
+        effects[-1][:] = np.array([[1], [both_ways], [1]])
         for tensor, node in reversed(list(enumerate(network.nodes, 1))):
             effect = effects[tensor] * needed[tensor]
             signs = np.sign(effect[:2])

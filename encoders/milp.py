@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from networks.arrays import Array
+from networks.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +16,8 @@ class Milp:
     """Minimise `objective @ x + offset` subject to `row_lower <= matrix @ x <= row_upper`.
 
     Parameter i of the input set is `input_offset[i] + input_map[i] @ x`. A model that was read
-    from a file has no such map.
+    from a file has no such map. Only an embedded network has an `output_map`, since a model of a
+    property keeps no more of the outputs than the minimum of z needs.
     """
 
     matrix: sparse.csr_array
@@ -28,6 +30,7 @@ class Milp:
     offset: float = 0.0
     input_map: sparse.csr_array | None = None
     input_offset: Array | None = None
+    output_map: sparse.csr_array | None = None
 
     def __post_init__(self) -> None:
         self.matrix.sum_duplicates()
@@ -64,6 +67,12 @@ class Milp:
         assert self.input_map is not None
         return self.input_offset + self.input_map @ solution
 
+    def outputs(self, solution: Array) -> Array:
+        """The outputs of an embedded network in a solution."""
+        if self.output_map is None:
+            raise InputError("this model has no map to the outputs; encode it with embed=True")
+        return self.output_map @ solution
+
     def infeasibility(self, solution: Array) -> float:
         """The most by which a point breaks a row, a bound or integrality."""
         activity = self.matrix @ solution
@@ -81,7 +90,9 @@ class Milp:
         if seed == 0:
             return self
         random = np.random.default_rng(seed)
-        rows, columns = random.permutation(self.rows), random.permutation(self.columns)
+        return self.reordered(random.permutation(self.rows), random.permutation(self.columns))
+
+    def reordered(self, rows: Array, columns: Array) -> "Milp":
         return replace(
             self,
             matrix=self.matrix[rows][:, columns],
@@ -92,4 +103,5 @@ class Milp:
             integral=self.integral[columns],
             objective=self.objective[columns],
             input_map=None if self.input_map is None else self.input_map[:, columns],
+            output_map=None if self.output_map is None else self.output_map[:, columns],
         )

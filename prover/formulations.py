@@ -70,9 +70,20 @@ class Formulation:
     ) -> "Encoding":
         from encoders.encode import encode_query
 
-        if hasattr(self._bounds, "one_for_all") and not self.is_literal:
-            bounds = self._bounds.one_for_all(query.margins, bounds)
+        bounds = self._for_rows(query.margins, bounds)
         return encode_query(query, bounds, self._rows, minimise, deadline)
+
+    def embed(self, network: "Network", box: "InputSet") -> "Encoding":
+        """The network itself over an input set, as a part for a user's own model."""
+        from encoders.embedding import embed, from_parameters
+        from networks.deadline import NEVER
+
+        whole = from_parameters(network, box)
+        return embed(whole, box, self._for_rows(whole, self.bound(whole, box, NEVER)), self._rows)
+
+    def _for_rows(self, network: "Network", bounds: "Bounds") -> "Bounds":
+        widens = hasattr(self._bounds, "one_for_all") and not self.is_literal
+        return self._bounds.one_for_all(network, bounds) if widens else bounds
 
     @property
     def _bounds(self) -> ModuleType:

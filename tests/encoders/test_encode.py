@@ -1,8 +1,5 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from scipy import sparse
 from scipy.optimize import LinearConstraint
 from scipy.optimize import milp as scipy_milp
 
@@ -13,6 +10,7 @@ from networks.formula import all_of, at_most
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.property import Property
+from prover.conformance.checks import at_input
 from prover.formulations import PRESETS
 from prover.single_model import encode
 from tests.encoders.tiny import (
@@ -40,16 +38,6 @@ def minimum(milp):
     )
     assert result.success, result.message
     return result.fun + milp.offset
-
-
-def at_input(milp, point):
-    fixed = point - milp.input_offset
-    return replace(
-        milp,
-        matrix=sparse.vstack([milp.matrix, milp.input_map], format="csr"),
-        row_lower=np.append(milp.row_lower, fixed),
-        row_upper=np.append(milp.row_upper, fixed),
-    )
 
 
 @pytest.mark.parametrize("formulation", PRESETS)

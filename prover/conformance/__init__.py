@@ -1,0 +1,1 @@
+"""Checks that any kind of bounds or rows must pass, ours or a plug-in's."""
