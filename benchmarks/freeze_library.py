@@ -35,14 +35,21 @@ BOUNDS = ("interval", "symbolic", "slopes", "lp", "branched")
 WIDTHS = (2, 3, 4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 64)
 # Each family's depths, with the narrowest width worth trying.
 SHAPES = {
-    "twin": {2: 8, 3: 6, 4: 4, 6: 4},
-    "planted": {4: 6, 3: 10, 6: 4, 2: 14},
-    "digits": {4: 10, 3: 12},
+    "twin": {2: 8, 3: 6, 4: 4, 6: 4, 5: 4},
+    "planted": {4: 6, 3: 10, 6: 4, 5: 6, 2: 14},
+    "digits": {4: 10, 5: 8, 3: 12},
     "conv": {2: 2},
+    "surrogate": {2: 14, 3: 10, 4: 8, 6: 6, 1: 48},
+    "dense": {4: 10},
 }
-RADIUS_FRACTIONS = {"digits": 1.5, "conv": 1.2}  # Smaller balls are settled at the root.
+# Smaller balls round an image are settled at the root.
+SETTINGS: dict[str, dict] = {
+    "digits": {"radius_fraction": 1.5},
+    "conv": {"radius_fraction": 1.2},
+    "dense": {"radius_fraction": 1.5, "training": "l1"},
+}
 CPU_LIMIT = 12
-LAST_RUNG_SECONDS = 1.0
+LAST_RUNG_SECONDS = 0.6
 LEAST_NODES = 100
 MAX_FILE_BYTES = 400_000
 AGREEMENT = 1e-4
@@ -86,12 +93,11 @@ def measured(solver: str, milp: Milp) -> dict:
 
 def climb(family: str, depth: int, bounds: str, rows: str, index: int) -> Iterator[Candidate]:
     """Ever wider networks, until the solvers find one hard enough."""
-    fraction = RADIUS_FRACTIONS.get(family, 0.9)
     for width in (each for each in WIDTHS if each >= SHAPES[family][depth]):
         name = f"{family}-{width}x{depth}-i{index}-{bounds}-{rows}"
         path = CACHE / f"{name}.mps.gz"
         if not path.exists():
-            made = generate(Spec(family, width, depth, index, radius_fraction=fraction))
+            made = generate(Spec(family, width, depth, index, **SETTINGS.get(family, {})))
             instance = read_onnx(made.network_path), read_vnnlib(made.property_path)
             write_milp(encode(*instance, f"{bounds}+{rows}", minimise=True).milp, path)
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -107,7 +113,7 @@ def climb(family: str, depth: int, bounds: str, rows: str, index: int) -> Iterat
 def candidates() -> Iterator[Candidate]:
     """A ladder for each family, depth and kind of rows. The kinds of bounds take turns."""
     for level, (turn, rows), (offset, family) in itertools.product(
-        range(4), enumerate(ROWS), enumerate(SHAPES)
+        range(5), enumerate(ROWS), enumerate(SHAPES)
     ):
         for depth in list(SHAPES[family])[level : level + 1]:
             bounds = BOUNDS[(2 * level + turn + offset) % len(BOUNDS)]
