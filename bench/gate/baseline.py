@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bench.gate.check import Result, check_records
 from bench.gate.findings import cell
+from bench.gate.verdicts import CRASHED
 from bench.records import DECIDED
 from bench.running.jobs import slot_of
 from bench.running.run import Settings, run_suite
@@ -15,7 +16,7 @@ from networks.files import refuse_overwriting
 
 
 class UnfitBaselineError(Exception):
-    """The run has a wrong verdict or an undecided job, which the gate would then accept."""
+    """The run has a wrong verdict or a crash, which the gate would then accept."""
 
 
 def update_baseline(suite: Suite, folder: Path, jobs: int | None = None) -> Result | None:
@@ -26,8 +27,10 @@ def update_baseline(suite: Suite, folder: Path, jobs: int | None = None) -> Resu
         raise InputError(f"{folder} holds results of the suite {min(others)}; choose another --out")
     with tempfile.TemporaryDirectory() as scratch:
         finished = run_suite(suite, scratch, Settings(jobs=jobs))
-    undecided = [f"{cell(r)}: {r.verdict}" for r in finished.records if r.verdict not in DECIDED]
-    if faults := finished.conflicts + undecided:
+    faults = [f"{cell(r)}: {r.verdict}" for r in finished.records if r.verdict in CRASHED]
+    if not any(record.verdict in DECIDED for record in finished.records):
+        faults.append("no job has a verdict")
+    if faults := finished.conflicts + faults:
         raise UnfitBaselineError(faults[0])
     with open_store(folder) as store:
         # In a fixed order, so that a diff shows what moved.

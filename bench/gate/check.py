@@ -1,6 +1,7 @@
 """Hold a candidate's records to a baseline's."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from bench.analysis.labels import counted
 from bench.gate.effort import APART_TOLERANCE, check_work, deadlines
 from bench.gate.findings import Finding, Pair
 from bench.gate.models import check_models
+from bench.gate.search import check_searches
 from bench.gate.verdicts import check_coverage, check_verdicts
 from bench.records import DECIDED, Record
 from bench.running.jobs import slot_of
@@ -54,6 +56,7 @@ def check_records(
         *check_verdicts(pairs, candidate),
         *check_models(pairs),
         *check_work(pairs),
+        *check_searches(pairs),
     ]
     notes = list(_differences(pairs))
     if extra := len(candidate) - len(pairs):
@@ -75,19 +78,40 @@ def check_records(
 
 
 def _paired(baseline: list[Record], candidate: list[Record]) -> Iterator[Pair]:
-    """A job over the reals may be met by one in the model's own arithmetic, which proves more."""
-    slots, taken = {slot_of(record): record for record in candidate}, set(map(slot_of, baseline))
+    """Jobs in one slot, or else with the one other build of their solver.
+
+    A job over the reals may be met by one in the model's own arithmetic, which proves more.
+    """
+    taken, slots = set(map(slot_of, baseline)), {slot_of(record): record for record in candidate}
+    spare = defaultdict(list)
+    for slot, record in slots.items():
+        if slot not in taken:
+            spare[_loosely(record)].append(record)
     for old in baseline:
-        stricter = old.instance, old.axes._replace(arithmetic="model")
-        if new := slots.get(slot_of(old)) or (stricter not in taken and slots.get(stricter)):
+        others = [r for r in spare[_loosely(old)] if old.axes.arithmetic in ("real", r.axes.arithmetic)]
+        if new := slots.get(slot_of(old)):
             yield Pair(old, new)
+        elif len(others) == 1:
+            spare[_loosely(old)].remove(others[0])
+            yield Pair(old, others[0])
+
+
+def _loosely(record: Record) -> tuple:
+    return record.instance, record.axes.without(("executable", "arithmetic"))
 
 
 def _differences(pairs: list[Pair]) -> Iterator[str]:
     changes = {("Code", old.code, new.code) for old, new in pairs}
-    changes |= {(old.solver, old.solver_version, new.solver_version) for old, new in pairs}
+    changes |= {(old.solver, *_builds(old, new)) for old, new in pairs}
     lines = [f"{what}: {old} -> {new}." for what, old, new in sorted(changes) if old != new]
     if pairs:
         yield from lines or ["Both sides have the same code and solver versions."]
-    if unlike := sum(old.key != new.key for old, new in pairs):
+    if unlike := sum(old.key != new.key and old.axes == new.axes for old, new in pairs):
         yield f"Files or limits differ in {counted(unlike, 'job')}."
+
+
+def _builds(old: Record, new: Record) -> tuple[str, str]:
+    """Their versions, or their digests where only those tell them apart."""
+    if old.solver_version == new.solver_version and old.solver_build and new.solver_build:
+        return f"build {old.solver_build}", f"build {new.solver_build}"
+    return old.solver_version, new.solver_version

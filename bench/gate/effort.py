@@ -40,7 +40,7 @@ APART_TOLERANCE = 2.0
 
 
 def check_work(pairs: list[Pair]) -> Iterator[Finding]:
-    decided = _decided(pairs)
+    decided = [pair for pair in pairs if all(record.verdict in DECIDED for record in pair)]
     for measure in (NODES, ITERATIONS):
         for name, group in grouped(decided, _pool).items():
             yield from _compare(name, group, measure, WORK_TOLERANCE, is_summary=True)
@@ -52,7 +52,7 @@ def check_work(pairs: list[Pair]) -> Iterator[Finding]:
 def deadlines(pairs: list[Pair], interleaved: bool) -> Iterator[Finding]:
     """Interleaved, either clock can fail. Apart, both must, since load slows only the wall's."""
     tolerance = INTERLEAVED_TOLERANCE if interleaved else APART_TOLERANCE
-    for name, group in grouped(_decided(pairs), _pool).items():
+    for name, group in grouped(_timed(pairs), _pool).items():
         clocks = [
             finding
             for measure in (SECONDS, CPU_SECONDS)
@@ -62,8 +62,14 @@ def deadlines(pairs: list[Pair], interleaved: bool) -> Iterator[Finding]:
         yield from clocks if interleaved or not passed else passed
 
 
-def _decided(pairs: list[Pair]) -> list[Pair]:
-    return [pair for pair in pairs if all(record.verdict in DECIDED for record in pair)]
+def _timed(pairs: list[Pair]) -> list[Pair]:
+    """A time-out counts at its limit, unless both sides have one: that says nothing of either."""
+    return [
+        pair
+        for pair in pairs
+        if all(record.verdict in (*DECIDED, "timeout") for record in pair)
+        and any(record.verdict in DECIDED for record in pair)
+    ]
 
 
 def _pool(record: Record) -> str:
@@ -76,8 +82,8 @@ def _pool(record: Record) -> str:
 def _compare(
     name: str, pairs: list[Pair], measure: Measure, tolerance: float, is_summary: bool
 ) -> Iterator[Finding]:
+    pairs = [pair for pair in pairs if getattr(pair.baseline, measure.field) is not None]
     values = np.array([[getattr(record, measure.field) for record in p] for p in pairs], float)
-    values = values[~np.isnan(values[:, 0])]
     if np.nansum(values) == 0:
         return
     # A counter that is no longer read would otherwise pass for an improvement.
@@ -92,7 +98,9 @@ def _compare(
     chance = p_value(ratios, tolerance)
     before, after = (number(mean) for mean in np.exp(logs.mean(axis=0)) - measure.shift)
     change = f"{math.exp(ratios.mean()):.2f}x" + (f", p={chance:.1g}" if chance < 0.05 else "")
-    yield Finding(name, measure.name, chance < SIGNIFICANCE, before, after, change, is_summary)
+    worst = pairs[np.nanargmax(np.diff(np.log(values.clip(0) + measure.shift)))].candidate.key
+    failed = chance < SIGNIFICANCE
+    yield Finding(name, measure.name, failed, before, after, change, is_summary, worst)
 
 
 def p_value(log_ratios: np.ndarray, tolerance: float) -> float:

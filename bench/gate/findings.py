@@ -19,7 +19,10 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
-    """One comparison. A summary is worth showing even when it passes."""
+    """One comparison. A summary is worth showing even when it passes.
+
+    `job` is the key of the candidate's job that shows it best.
+    """
 
     subject: str
     measure: str
@@ -28,6 +31,7 @@ class Finding:
     candidate: str = MISSING
     change: str = ""
     is_summary: bool = False
+    job: str = ""
 
     def __str__(self) -> str:
         change = f" ({self.change})" if self.change else ""

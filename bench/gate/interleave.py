@@ -1,12 +1,10 @@
 """Run one suite in two environments that take turns, so that both meet the same load."""
 
 import json
-import os
 import random
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,6 +15,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from bench.gate.check import INTERLEAVED, seal
+from bench.gate.environments import Environment, refuse_alike
 from bench.running.child import describe_exit, last_line
 from bench.running.jobs import plan
 from bench.running.resume import refuse_published
@@ -48,22 +47,24 @@ class Side:
 
 
 def interleave(
-    environments: tuple[str, str], source: str, overrides: Overrides, out: Path
+    names: tuple[str, str], source: str, overrides: Overrides, out: Path, allow_same: bool = False
 ) -> list[Path]:
     """Returns the two runs' folders. An earlier comparison in `out` is replaced."""
     suite = load_suite(source, overrides)
-    jobs = sum(1 for _ in plan(suite))
-    pythons = [_python(environment) for environment in environments]
-    folders = [out / name for name in SIDES]
-    inputs = [*suite.files, *map(Path, environments)]
+    environments, folders = list(map(Environment.named, names)), [out / name for name in SIDES]
     # An older release on one side may not know every axis.
-    given = {name: value for name, value in asdict(overrides).items() if value}
-    with _taken(out, folders, inputs), ExitStack() as stack:
+    given = json.dumps({name: value for name, value in asdict(overrides).items() if value})
+    _refuse_emptying(folders, [*suite.files, *map(Path, names)])
+    if not allow_same:
+        refuse_alike(environments, source, given)
+    with locked(out), ExitStack() as stack:
         sides = []
-        for name, python, folder in zip(environments, pythons, folders, strict=True):
-            arguments = [source, str(folder), json.dumps(given)]
-            sides.append(stack.enter_context(_started(name, *python, arguments)))
-        _alternate(sides, jobs)
+        for environment, folder in zip(environments, folders, strict=True):
+            shutil.rmtree(folder, ignore_errors=True)  # A resumed run would not be interleaved.
+            folder.mkdir()
+            (folder / INTERLEAVED).touch()
+            sides.append(stack.enter_context(_started(environment, [source, str(folder), given])))
+        _alternate(sides, sum(1 for _ in plan(suite)))
         for folder in folders:
             (folder / INTERLEAVED).write_bytes(seal(*folders))
     return folders
@@ -80,22 +81,7 @@ def _alternate(sides: list[Side], jobs: int) -> None:
             progress.advance(bar)
 
 
-def _python(environment: str) -> tuple[str, dict[str, str]]:
-    """The interpreter, and the variables to give it."""
-    folder = Path(environment).absolute()
-    if (folder / "pyvenv.cfg").is_file():
-        return str(folder / "bin/python"), {}
-    if folder.is_dir():
-        paths = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
-        return sys.executable, {"PYTHONPATH": os.pathsep.join(paths)}
-    if program := shutil.which(environment):
-        return program, {}
-    raise InputError(f"{environment} is neither a folder nor a Python interpreter")
-
-
-@contextmanager
-def _taken(out: Path, folders: list[Path], inputs: list[Path]) -> Iterator[None]:
-    """Empty the folders: a resumed run's times would not be interleaved."""
+def _refuse_emptying(folders: list[Path], inputs: list[Path]) -> None:
     for folder in folders:
         refuse_published(folder)
         for path in inputs:
@@ -103,32 +89,23 @@ def _taken(out: Path, folders: list[Path], inputs: list[Path]) -> Iterator[None]
                 raise InputError(f"emptying {folder} would remove {path}; choose another --out")
         if folder.exists() and not (folder / INTERLEAVED).exists():
             raise InputError(f"{folder} is not from an earlier comparison; choose another --out")
-    with locked(out):
-        for folder in folders:
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            (folder / INTERLEAVED).touch()
-        yield
 
 
 @contextmanager
-def _started(
-    name: str, python: str, variables: dict[str, str], arguments: list[str]
-) -> Iterator[Side]:
+def _started(environment: Environment, arguments: list[str]) -> Iterator[Side]:
     ours, theirs = socket.socketpair()
     with ours, tempfile.NamedTemporaryFile() as log:
         with theirs:
-            # Without -P, both sides would import the code in the current folder.
             process = subprocess.Popen(
-                [python, "-P", "-m", "bench.gate.side", str(theirs.fileno()), *arguments],
+                environment.command("side", str(theirs.fileno()), *arguments),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | variables,
+                env=environment.variables,
             )
         try:
-            yield Side(name, process, ours, Path(log.name))
+            yield Side(environment.name, process, ours, Path(log.name))
         finally:
             process.kill()
             process.wait()

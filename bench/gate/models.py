@@ -1,6 +1,7 @@
 """The encoder's models: none may grow or weaken. Frozen models may not change at all."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bench.analysis.labels import MISSING
 from bench.gate.findings import Finding, Pair, grouped
@@ -21,7 +22,7 @@ def check_models(pairs: list[Pair]) -> Iterator[Finding]:
             compare = _encoded if pair.baseline.formulation else _frozen
             for finding in compare(name, *pair):
                 if finding.failed or finding.measure not in found:
-                    found[finding.measure] = finding
+                    found[finding.measure] = replace(finding, job=pair.candidate.key)
         yield from found.values()
 
 
@@ -41,8 +42,10 @@ def _frozen(name: str, old: Record, new: Record) -> Iterator[Finding]:
 
 
 def _encoded(name: str, old: Record, new: Record) -> Iterator[Finding]:
-    if new.rows is None and new.phase == "bounds":
-        return  # Bounds decided, so no model was needed.
+    if new.rows is None and new.phase == "bounds":  # Bounds decided, so no model was needed.
+        if old.rows is None and old.bound is not None:
+            yield _bound(name, "bound", old.bound, new.bound)
+        return
     if old.rows is None and new.rows is not None:
         yield Finding(name, "rows", True, MISSING, f"{new.rows:,}", "bounds no longer decide")
         return
@@ -50,7 +53,7 @@ def _encoded(name: str, old: Record, new: Record) -> Iterator[Finding]:
         if (before := getattr(old, measure)) is not None:
             yield _size(name, measure, before, getattr(new, measure))
     if old.root_bound is not None:
-        yield _root_bound(name, old.root_bound, new.root_bound)
+        yield _bound(name, "root bound", old.root_bound, new.root_bound)
 
 
 def _size(name: str, measure: str, before: int, after: int | None) -> Finding:
@@ -61,9 +64,9 @@ def _size(name: str, measure: str, before: int, after: int | None) -> Finding:
     return Finding(name, measure, grew, f"{before:,}", f"{after:,}", change)
 
 
-def _root_bound(name: str, before: float, after: float | None) -> Finding:
+def _bound(name: str, measure: str, before: float, after: float | None) -> Finding:
     if after is None:
-        return Finding(name, "root bound", True, f"{before:.4g}", change="not recorded")
+        return Finding(name, measure, True, f"{before:.4g}", change="not recorded")
     weaker = after < before - BOUND_TOLERANCE * abs(before) - ABSOLUTE_BOUND_TOLERANCE
     change = f"{after - before:+.3g}"
-    return Finding(name, "root bound", weaker, f"{before:.4g}", f"{after:.4g}", change)
+    return Finding(name, measure, weaker, f"{before:.4g}", f"{after:.4g}", change)

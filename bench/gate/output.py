@@ -11,6 +11,7 @@ from bench.gate.check import Result
 from bench.gate.findings import Finding
 
 HEADER = ["what", "measure", "baseline", "candidate", "change"]
+KEY_LENGTH = 8
 MAX_ROWS = 200  # A job summary may hold one megabyte.
 
 
@@ -60,12 +61,16 @@ def _tables(result: Result) -> Iterator[Table]:
         note = "Shifted geometric means of the jobs that both sides decided."
         yield _table("Within tolerance", note, sorted(passed, key=lambda each: each.subject))
     if result.failures:
-        note = "If these are intended, update the baseline."
+        note = "`reproduce CANDIDATE_DIR JOB` reruns one. If they are intended, update the baseline."
         yield _table("Regressions", note, result.failures)
 
 
 def _table(title: str, note: str, findings: list[Finding]) -> Table:
     rows = [[f.subject, f.measure, f.baseline, f.candidate, f.change] for f in findings]
+    header = HEADER
+    if any(f.failed and f.job for f in findings):
+        header = [*HEADER, "job"]
+        rows = [[*row, f.job[:KEY_LENGTH]] for row, f in zip(rows, findings, strict=True)]
     if len(rows) > MAX_ROWS:
         note = f"The first {MAX_ROWS} of {len(rows):,}; the JUnit file has all. {note}"
-    return Table(title, note, HEADER, rows[:MAX_ROWS], names=2)
+    return Table(title, note, header, rows[:MAX_ROWS], names=2)

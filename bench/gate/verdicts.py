@@ -6,10 +6,12 @@ from dataclasses import replace
 
 from bench.analysis.conflicts import answer, find_conflicts, is_wrong
 from bench.analysis.labels import counted
+from bench.gate.effort import APART_TOLERANCE
 from bench.gate.findings import Finding, Pair, cell, grouped, method
 from bench.records import DECIDED, Record
 
 CRASHED = ("error", "memout")
+OUT_OF_TIME = ("timeout", "skipped")
 
 
 def check_coverage(baseline: list[Record], pairs: list[Pair]) -> Iterator[Finding]:
@@ -28,7 +30,7 @@ def check_verdicts(pairs: list[Pair], candidate: list[Record]) -> Iterator[Findi
         share = f" in {len(faults)} of {counted(len(repeats), 'job')}" if faults else ""
         if fault == "wrong":
             reported.add(new.instance)
-        yield Finding(name, "verdict", bool(faults), _said(old), _said(new), fault + share)
+        yield Finding(name, "verdict", bool(faults), _said(old), _said(new), fault + share, job=new.key)
     # Jobs that the baseline lacks can be wrong too, or disagree with each other.
     for conflict in find_conflicts(candidate):
         if conflict.instance not in reported:
@@ -44,7 +46,9 @@ def _fault(old: Record, new: Record) -> str | None:
     held_to_old = replace(new, expected=old.verdict, expected_optimum=old.best)
     if is_wrong(new) or (is_known and is_wrong(held_to_old)):
         return "wrong"
-    if is_known and new.verdict not in DECIDED:
+    # Chance alone can cost a verdict that came near the limit. Its time still counts.
+    was_close = new.verdict in OUT_OF_TIME and APART_TOLERANCE * old.seconds > old.timeout
+    if is_known and new.verdict not in DECIDED and not was_close:
         return "lost"
     if new.verdict in CRASHED and old.verdict not in (*CRASHED, "skipped"):
         return "crashed"
