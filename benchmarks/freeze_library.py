@@ -1,16 +1,16 @@
 """Write the `library` suites and their files afresh: `python -m benchmarks.freeze_library`.
 
-The rule, stated in docs/library.md, treats the solvers alike. Measurements are cached, so an
+The rule, stated in docs/regressions.md, treats the solvers alike. Measurements are cached, so an
 interrupted run goes on where it stopped.
 """
 
 import itertools
 import json
+import math
 import os
 import resource
 import shutil
 import statistics
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
 
-from bench.solvers import get_solver
+from bench.solvers import OPEN_SOLVERS, get_solver
 from bench.solvers.protocol import Request, Status
 from encoders.files import read_milp, write_milp
 from encoders.milp import Milp
@@ -30,7 +30,6 @@ from prover.single_model import encode
 
 ROOT = Path(__file__).parents[1]
 FOLDER, CACHE = ROOT / "bench/suites/library", ROOT / "build/library"
-SOLVERS = ("scip", "highs", "cbc")
 BOUNDS = ("interval", "symbolic", "slopes", "lp", "branched")
 WIDTHS = (2, 3, 4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 64)
 # Each family's depths, with the narrowest width worth trying.
@@ -53,6 +52,10 @@ LAST_RUNG_SECONDS = 0.6
 LEAST_NODES = 100
 MAX_FILE_BYTES = 400_000
 AGREEMENT = 1e-4
+LEAST_SECONDS = 0.15
+ROOT_SHARE = 0.28  # Of the library, for models that need little branching.
+GRADES = {"easy": 1.0, "medium": 2.5, "hard": math.inf}  # Up to these seconds.
+TIMEOUT = 30
 
 
 @dataclass(frozen=True)
@@ -61,13 +64,28 @@ class Candidate:
 
     name: str
     family: str
-    rows: str
     path: Path
     runs: list[dict]
 
     @property
     def seconds(self) -> float:
         return statistics.geometric_mean(max(run["seconds"], 0.01) for run in self.runs)
+
+    @property
+    def grade(self) -> str:
+        return next(grade for grade, most in GRADES.items() if self.seconds <= most)
+
+    @property
+    def needs_a_tree(self) -> bool:
+        return sum(run["nodes"] > LEAST_NODES for run in self.runs) >= 2
+
+    @property
+    def optimum(self) -> float | None:
+        """Known if at least two solvers found it, and no solver found another."""
+        optima = [run["optimum"] for run in self.runs if run["optimum"] is not None]
+        if len(optima) < 2 or max(optima) - min(optima) > AGREEMENT * max(1, abs(optima[0])):
+            return None
+        return statistics.median(optima)
 
 
 def measure(solver: str, milp: Milp) -> dict:
@@ -103,7 +121,7 @@ def climb(family: str, depth: int, bounds: str, rows: str, index: int) -> Iterat
         if path.stat().st_size > MAX_FILE_BYTES:
             return
         milp = read_milp(path)
-        found = Candidate(name, family, rows, path, [measured(s, milp) for s in SOLVERS])
+        found = Candidate(name, family, path, [measured(s, milp) for s in OPEN_SOLVERS])
         print(name, *(f"{r['seconds']:.2f}s/{r['nodes']}" for r in found.runs), flush=True)
         yield found
         if found.seconds > LAST_RUNG_SECONDS:
@@ -120,9 +138,42 @@ def candidates() -> Iterator[Candidate]:
             yield from climb(family, depth, bounds, rows, level * len(ROWS) + turn)
 
 
+def select(found: list[Candidate]) -> list[Candidate]:
+    """All that need a tree, and the quickest of the rest up to their share."""
+    fit = [each for each in found if each.optimum is not None and each.seconds >= LEAST_SECONDS]
+    trees = [each for each in fit if each.needs_a_tree]
+    rest = sorted((each for each in fit if not each.needs_a_tree), key=lambda each: each.seconds)
+    room = int(len(trees) * ROOT_SHARE / (1 - ROOT_SHARE))
+    return sorted(trees + rest[:room], key=lambda each: each.name)
+
+
+def write_suite(name: str, what: str, chosen: list[Candidate]) -> None:
+    lines = [f"# {what} See docs/regressions.md.", "# Written by benchmarks/freeze_library.py."]
+    lines += ["", f"timeout = {TIMEOUT}"]
+    for each in chosen:
+        lines += ["", "[[model]]", f'name = "{each.name}"', f'file = "library/{each.path.name}"']
+        lines += [f'family = "{each.family}"', f'grade = "{each.grade}"']
+        lines += [f"optimum = {each.optimum:.7g}"]
+    FOLDER.with_name(f"{name}.toml").write_text("\n".join(lines) + "\n")
+    seconds = sum(run["seconds"] for each in chosen for run in each.runs)
+    trees = sum(each.needs_a_tree for each in chosen)
+    print(f"{name}: {len(chosen)} models, {trees} with a tree, {seconds:.0f} CPU seconds")
+
+
+def freeze(chosen: list[Candidate]) -> None:
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    FOLDER.mkdir()
+    for each in chosen:
+        shutil.copy(each.path, FOLDER)
+    write_suite("library", "Frozen MILPs with known optima.", chosen)
+    write_suite(
+        "library-easy", "The library's easy MILPs.", [c for c in chosen if c.grade == "easy"]
+    )
+
+
 def main() -> None:
     CACHE.mkdir(parents=True, exist_ok=True)
-    list(candidates())
+    freeze(select(list(candidates())))
 
 
 if __name__ == "__main__":

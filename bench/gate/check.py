@@ -88,7 +88,9 @@ def _paired(baseline: list[Record], candidate: list[Record]) -> Iterator[Pair]:
         if slot not in taken:
             spare[_loosely(record)].append(record)
     for old in baseline:
-        others = [r for r in spare[_loosely(old)] if old.axes.arithmetic in ("real", r.axes.arithmetic)]
+        others = [
+            r for r in spare[_loosely(old)] if old.axes.arithmetic in ("real", r.axes.arithmetic)
+        ]
         if new := slots.get(slot_of(old)):
             yield Pair(old, new)
         elif len(others) == 1:

@@ -61,7 +61,9 @@ def _tables(result: Result) -> Iterator[Table]:
         note = "Shifted geometric means of the jobs that both sides decided."
         yield _table("Within tolerance", note, sorted(passed, key=lambda each: each.subject))
     if result.failures:
-        note = "`reproduce CANDIDATE_DIR JOB` reruns one. If they are intended, update the baseline."
+        note = (
+            "`reproduce CANDIDATE_DIR JOB` reruns one. If they are intended, update the baseline."
+        )
         yield _table("Regressions", note, result.failures)
 
 

@@ -30,7 +30,9 @@ def check_verdicts(pairs: list[Pair], candidate: list[Record]) -> Iterator[Findi
         share = f" in {len(faults)} of {counted(len(repeats), 'job')}" if faults else ""
         if fault == "wrong":
             reported.add(new.instance)
-        yield Finding(name, "verdict", bool(faults), _said(old), _said(new), fault + share, job=new.key)
+        yield Finding(
+            name, "verdict", bool(faults), _said(old), _said(new), fault + share, job=new.key
+        )
     # Jobs that the baseline lacks can be wrong too, or disagree with each other.
     for conflict in find_conflicts(candidate):
         if conflict.instance not in reported:
