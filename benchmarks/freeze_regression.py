@@ -4,17 +4,30 @@ The files are committed because training and tightening vary between machines. R
 change what the gate covers, and update the baseline afterwards.
 """
 
+import json
 import shutil
+import tomllib
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from bench.solvers import OPEN_SOLVERS, get_solver
 from bench.solvers.protocol import Request, Status
+from bench.suites import suite_file
 from encoders.files import read_milp, write_milp
+from encoders.relaxation import root_bound
 from networks.families import Spec, generate
+from networks.formula import all_of, at_most
+from networks.network import Network
 from networks.onnx import read_onnx
-from networks.vnnlib import read_vnnlib
+from networks.property import Property
+from networks.vnnlib import read_vnnlib, write_vnnlib
+from prover.conformance.instances import shifted
 from prover.formulations import PRESETS
+from prover.options import PROFILES
 from prover.single_model import encode
+
+Change = Callable[[Network, Property], Property]
 
 FOLDER = Path(__file__).parents[1] / "bench/suites/regression"
 REPEATS = 5
@@ -25,29 +38,51 @@ MODELS = {
     "twin-a": Spec("twin", 8, 2),
     "twin-b": Spec("twin", 6, 3, index=1),
 }
-# Bounds alone decide none of these, so every formulation has a model to measure.
-NETWORKS = {
+LIBRARY_FAMILIES = ("planted", "surrogate", "digits", "conv")
+# Bounds alone decide none of these, so every formulation has a model to solve.
+SMALL = {
     "conv": Spec("conv", 2, 2, radius_fraction=1.5),
     "digits-safe": Spec("digits", 12, 2, radius_fraction=0.99),
     "digits-violated": Spec("digits", 12, 2, radius_fraction=1.5),
     "planted": Spec("planted", 8, 2),
     "twin": Spec("twin", 6, 2),
 }
+# Each is named after the part of `auto` that it takes.
+SEARCHES = {
+    "slopes": Spec("digits", 64, 6, index=2),
+    "neurons": Spec("digits", 64, 6, index=3, radius_fraction=0.99),
+    "rounds": Spec("digits", 64, 6, radius_fraction=0.8),
+    "inputs": Spec("surrogate", 32, 3),
+}
+LARGE = Spec("digits", 64, 6, radius_fraction=1.3)
+LARGE_ROOT_BOUND = -2.0
 HEADER = """\
 # The regression gate's suite: see docs/regressions.md. Written by benchmarks/freeze_regression.py.
 
-timeout = 60  # Far above any job's time, so that load cannot cost a verdict.
+timeout = 120  # Far above any job's time, so that load can neither cost a verdict nor steer `auto`.
 root_bound = true
 
 configuration = [
     # Solvers, on frozen models. Each repeat has its own seed and its own order of rows and columns.
 {repeats}
-    # The encoder, on networks.
-    {{ only = "networks", solvers = "highs", profiles = "tuned", formulations = [
-        {formulations},
+    {{ only = "models", match = "library/", profiles = {profiles} }},
+    # The encoder, on small networks.
+    {{ match = "small/", solvers = "highs", profiles = "tuned", formulations = [
+        {presets},
+        "slopes+big-m",
     ] }},
-]
-"""
+    # Bounds and cuts, where their work limits bind. The solver stops before its first node.
+    {{ match = "large/", solvers = "highs", parameters.mip_max_nodes = 0, formulations = [
+        "symbolic", "slopes+scaled", "ideal", "branched",
+    ] }},
+    # The default of `verify`.
+    {{ match = "small/", solvers = "scip", strategies = "auto" }},
+    {{ match = "search/", solvers = "scip", strategies = "auto" }},
+]"""
+
+
+def block(kind: str, **values: object) -> str:
+    return "\n".join([f"[[{kind}]]", *(f"{k} = {json.dumps(v)}" for k, v in values.items())])
 
 
 def freeze_model(name: str, spec: Spec) -> str:
@@ -58,31 +93,61 @@ def freeze_model(name: str, spec: Spec) -> str:
     assert all(each.status is Status.OPTIMAL and each.nodes >= LEAST_NODES for each in solutions)
     optima = [each.objective for each in solutions]
     assert max(optima) - min(optima) < 1e-4, optima
-    return f'[[model]]\nname = "{name}"\nfile = "regression/{path.name}"\noptimum = {optima[0]:.5f}'
+    file, optimum = f"regression/{path.name}", round(optima[0], 5)
+    return block("model", name=f"tiny/{name}", file=file, optimum=optimum)
 
 
-def freeze_network(name: str, spec: Spec) -> str:
-    made = generate(spec)
-    shutil.copyfile(made.network_path, FOLDER / f"{name}.onnx")
-    shutil.copyfile(made.property_path, FOLDER / f"{name}.vnnlib")
-    lines = [f'name = "{name}"', f'network = "regression/{name}.onnx"']
-    lines.append(f'property = "regression/{name}.vnnlib"')
-    lines += [f'expected = "{made.expected}"'] if made.expected else []
-    return "\n".join(["[[instance]]", *lines])
+def from_the_library(family: str) -> str:
+    """The family's smallest easy model."""
+    models = tomllib.loads(suite_file("library-easy").read_text())["model"]
+    own = (each for each in models if each["family"] == family)
+    model = min(own, key=lambda each: (FOLDER.parent / each["file"]).stat().st_size)
+    return block("model", **model | {"name": f"library/{model['name']}"})
+
+
+def freeze_network(name: str, spec: Spec, change: Change | None = None) -> str:
+    made, files = generate(spec), (f"{spec.network_name}.onnx", f"{name.replace('/', '-')}.vnnlib")
+    shutil.copyfile(made.network_path, FOLDER / files[0])
+    prop = read_vnnlib(made.property_path)
+    write_vnnlib(change(read_onnx(made.network_path), prop) if change else prop, FOLDER / files[1])
+    network, written = (f"regression/{file}" for file in files)
+    expected = {"expected": made.expected} if made.expected and not change else {}
+    return block("instance", name=name, network=network, property=written, **expected)
+
+
+def nearly_proved(network: Network, prop: Property) -> Property:
+    """With its root bound near zero, where a small loss is a large share of it."""
+    root = root_bound(encode(network, prop, "slopes+scaled").milp)
+    return shifted(prop, round(LARGE_ROOT_BOUND - root, 1))
+
+
+def with_a_row(network: Network, prop: Property) -> Property:
+    """Cut down to the dark corner of its box, which only LPs can see."""
+    box = prop.input_set
+    limit = float((0.9 * box.lower + 0.1 * box.upper).sum())
+    row = at_most(limit, inputs=dict.fromkeys(range(network.input_size), 1.0))
+    return replace(prop, violation=all_of([row, prop.violation]))
 
 
 def main() -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir()
+    profiles, presets = json.dumps(PROFILES), json.dumps(list(PRESETS))[1:-1]
     repeats = (
-        f'    {{ only = "models", seeds = {i}, permutations = {i} }},' for i in range(REPEATS)
+        f'    {{ only = "models", match = "tiny/", profiles = {profiles}, '
+        f"seeds = {i}, permutations = {i} }},"
+        for i in range(REPEATS)
     )
-    header = HEADER.format(
-        repeats="\n".join(repeats), formulations=", ".join(f'"{name}"' for name in PRESETS)
-    )
-    blocks = [freeze_model(*item) for item in MODELS.items()]
-    blocks += [freeze_network(*item) for item in NETWORKS.items()]
-    FOLDER.with_suffix(".toml").write_text(header + "\n" + "\n\n".join(blocks) + "\n")
+    blocks = [
+        HEADER.format(repeats="\n".join(repeats), profiles=profiles, presets=presets),
+        *(freeze_model(*item) for item in MODELS.items()),
+        *map(from_the_library, LIBRARY_FAMILIES),
+        *(freeze_network(f"small/{name}", spec) for name, spec in SMALL.items()),
+        *(freeze_network(f"search/{name}", spec) for name, spec in SEARCHES.items()),
+        freeze_network("large/box", LARGE, nearly_proved),
+        freeze_network("large/row", Spec("digits", 12, 2, radius_fraction=6), with_a_row),
+    ]
+    FOLDER.with_suffix(".toml").write_text("\n\n".join(blocks) + "\n")
 
 
 if __name__ == "__main__":

@@ -69,6 +69,17 @@ PLANTS = {
         "bench/solvers/cbc.py",
         "PROFILES['default'] = {'cutsOnOff': 'off', 'strongBranching': 0}",
     ),
+    "tuned SCIP branches at random": Plant(
+        "nodes", "bench/solvers/scip.py", "PROFILES['tuned']['branching/random/priority'] = 10**6"
+    ),
+    "auto without optimised slopes": Plant(
+        "phase",
+        "prover/auto.py",
+        "import types\n"
+        "slopes = types.SimpleNamespace(tighteners=lambda d, both=slopes.tighteners: both(d)[:1])",
+    ),
+    "fewer slope steps": Plant("root bound", "prover/bounds/slopes.py", "SLOPE_STEPS = 5"),
+    "less branching work": Plant("rows", "prover/bounds/branched.py", "BRANCHING_WORK = 1e7"),
     "a false proof": Plant(
         "verdict",
         "bench/solvers/highs.py",

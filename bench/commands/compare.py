@@ -14,6 +14,7 @@ from bench.commands.options import (
     junit_option,
     markdown_option,
 )
+from networks.files import refuse_overwriting
 
 
 @click.command()
@@ -29,6 +30,7 @@ from bench.commands.options import (
     show_default=True,
     help="Takes both runs, in place of an earlier comparison's.",
 )
+@click.option("--allow-same", is_flag=True, help="Run even if the two do not differ.")
 @markdown_option
 @junit_option
 def command(
@@ -38,6 +40,7 @@ def command(
     solvers: tuple[str, ...],
     seeds: tuple[int, ...],
     out: Path,
+    allow_same: bool,
     markdown: Path | None,
     junit: Path | None,
 ) -> None:
@@ -46,12 +49,14 @@ def command(
     An environment is a Python interpreter, a virtual environment, or a folder to put first on this
     Python's path, such as a checkout or the target of `pip install --target`.
     """
+    from bench.gate.both_sides import REPORT_FILES, draw_both
     from bench.gate.interleave import SIDES, interleave
     from bench.suites import Overrides, load_suite
 
     overrides = Overrides(solvers, seeds=seeds)
     inputs = [*load_suite(source, overrides).files, Path(baseline), Path(candidate)]
     refuse_reports(markdown, junit, [out / side for side in SIDES], inputs)
-    old, new = interleave((baseline, candidate), source, overrides, out)
-    click.echo(f"Records: {old} and {new}")
+    refuse_overwriting([out / name for name in REPORT_FILES], [*inputs, markdown, junit])
+    old, new = interleave((baseline, candidate), source, overrides, out, allow_same)
+    click.echo(f"Records: {old} and {new}\nReport: {draw_both(old, new, out)}")
     judge(old, new, True, markdown, junit)

@@ -11,13 +11,12 @@ from encoders.encode import Encoding
 from encoders.milp import Milp
 from networks.arrays import Array
 from networks.deadline import NEVER
-from networks.formula import substitute
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.property import Property
 from networks.query import Query
 from prover.conformance.enumeration import enumerated_minimum, z_at
-from prover.conformance.instances import random_network, random_question, sample_points
+from prover.conformance.instances import random_network, random_question, sample_points, shifted
 from prover.formulations import Formulation
 from prover.solver import Request, Solve, Status
 
@@ -48,7 +47,7 @@ def minimum_matches_enumeration(chosen: Formulation, solve: Solve, seed: int) ->
 def sign_is_right_near_zero(chosen: Formulation, solve: Solve, seed: int) -> Iterator[str]:
     network, prop = random_question(seed)
     for wanted in (-0.01, 0.01):
-        moved = _shifted(prop, wanted - _truth(seed))
+        moved = shifted(prop, wanted - _truth(seed))
         found = _least(_encode(chosen, network, moved, minimise=False).milp, solve)
         if not found * wanted > 0:
             yield f"the minimum is {found:.6g} where z's is {wanted}"
@@ -103,11 +102,6 @@ def at_input(milp: Milp, point: Array) -> Milp:
 @cache
 def _truth(seed: int) -> float:
     return enumerated_minimum(*random_question(seed))
-
-
-def _shifted(prop: Property, amount: float) -> Property:
-    moved = substitute(prop.violation, lambda atom: replace(atom, constant=atom.constant + amount))
-    return replace(prop, violation=moved)
 
 
 def _encode(chosen: Formulation, network: Network, prop: Property, minimise: bool) -> Encoding:

@@ -1,12 +1,13 @@
 """Tiny random instances with every kind of node that has an exact model."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 
 from networks.arrays import Array
-from networks.formula import Formula, all_of, any_of, at_most
+from networks.formula import Formula, all_of, any_of, at_most, substitute
 from networks.input_set import InputSet
 from networks.network import Affine, Max, Network, Relu
 from networks.property import Property
@@ -54,6 +55,12 @@ def random_question(seed: int) -> tuple[Network, Property]:
     centre, radius = normal(random, 2) / 2, random.uniform(0.5, 1.5, 2)
     box = InputSet(centre - radius, centre + radius)
     return random_network(random), Property(box, random_formula(random, 3))
+
+
+def shifted(prop: Property, amount: float) -> Property:
+    """The property whose z is greater by `amount` everywhere."""
+    moved = substitute(prop.violation, lambda atom: replace(atom, constant=atom.constant + amount))
+    return replace(prop, violation=moved)
 
 
 def sample_points(box: InputSet, random: Generator, count: int) -> Array:

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from networks.formula import at_most, substitute
+from networks.formula import at_most
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.onnx import to_model
@@ -17,9 +17,10 @@ from prover.conformance.instances import (
     random_network,
     random_question,
     sample_points,
+    shifted,
 )
 
-__all__ = ["random_formula", "random_network", "sample_points", "z_at"]
+__all__ = ["random_formula", "random_network", "sample_points", "shifted", "z_at"]
 
 # z = -relu(x0 + x1) - relu(x0 - x1), whose minimum on SQUARE is -4.
 WORKED = Network.from_layers([([[1, 1], [1, -1]], [0, 0]), ([[-1, -1]], [0])])
@@ -44,12 +45,6 @@ def random_layers(random, *sizes):
 def random_instance(seed):
     network, prop = random_question(seed)
     return as_file(network), prop
-
-
-def shifted(prop, amount):
-    """The property whose z is greater by `amount` everywhere."""
-    moved = substitute(prop.violation, lambda atom: replace(atom, constant=atom.constant + amount))
-    return replace(prop, violation=moved)
 
 
 @cache
