@@ -76,8 +76,8 @@ configuration = [
         "symbolic", "slopes+scaled", "ideal", "branched",
     ] }},
     # The default of `verify`.
-    {{ match = "small/", solvers = "scip", strategies = "auto" }},
-    {{ match = "search/", solvers = "scip", strategies = "auto" }},
+    {{ only = "networks", match = "small/", solvers = "scip", strategies = "auto" }},
+    {{ only = "networks", match = "search/", solvers = "scip", strategies = "auto" }},
 ]"""
 
 

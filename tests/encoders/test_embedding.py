@@ -1,4 +1,6 @@
+import doctest
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -29,6 +31,13 @@ def test_a_files_first_columns_are_the_inputs_then_the_outputs(network, formulat
             costs = sign * np.eye(milp.columns)[2 + output]
             fixed = replace(milp, column_lower=lower, column_upper=upper, objective=costs)
             assert sign * minimum(fixed) == pytest.approx(value, abs=1e-5)
+
+
+def test_the_manuals_example(tmp_path, monkeypatch):
+    page = Path(__file__).parents[2] / "docs/formulations.md"
+    monkeypatch.chdir(tmp_path)
+    failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert attempted > failed == 0
 
 
 def test_the_maps_follow_a_permutation():

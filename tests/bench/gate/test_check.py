@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import product
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,9 +13,13 @@ from bench.commands.check import command
 from bench.gate.check import check_folders, check_records
 from bench.gate.effort import p_value
 from bench.running.jobs import plan
+from bench.solvers import OPEN_SOLVERS
 from bench.store import read_records
 from bench.suites import load_suite
+from encoders.rows import ROWS
 from networks.errors import InputError
+from prover.bounds import BOUNDS
+from prover.options import PROFILES
 from tests.bench.running.example import ROOT
 
 BASELINE = ROOT / "results/baseline"
@@ -47,7 +52,12 @@ def times(factor):
 
 def test_the_committed_baseline_covers_the_suite_with_real_branching():
     assert {r.key for r in RECORDS} == {job.key for job in plan(load_suite("regression"))}
-    assert all(r.root_bound is not None for r in RECORDS)
+    assert all(r.root_bound is not None for r in RECORDS if r.strategy == "milp" and r.rows)
+    assert {(r.solver, r.profile) for r in RECORDS} == set(product(OPEN_SOLVERS, PROFILES))
+    assert {r.bounds_kind for r in RECORDS} == {None, *BOUNDS}
+    assert {r.rows_kind for r in RECORDS} == {None, *ROWS}
+    phases = {r.phase for r in RECORDS if r.strategy == "auto"}
+    assert phases == {"attack", "bounds", "splitting", "solver"}
     assert np.median([r.nodes for r in RECORDS if r.formulation is None]) > 20
     assert not failures(RECORDS[::-1])
 
@@ -58,27 +68,36 @@ def test_a_baseline_over_the_reals_takes_a_stricter_candidate_but_not_the_revers
     assert ("highs lp tuned", "jobs") in failures(real)
 
 
-TWIN = {"instance": "twin", "formulation": "lp"}
-ONE_JOB = {"instance": "twin-a", "solver": "cbc", "seed": 2}
-VERDICT = ("cbc on twin-a", "verdict")
+TWIN = {"instance": "small/twin", "formulation": "lp"}
+ONE_JOB = {"instance": "tiny/twin-a", "solver": "cbc", "profile": "default", "seed": 2}
+SEARCH = {"instance": "search/neurons"}
+BY_BOUNDS = {"instance": "large/box", "formulation": "branched"}
+VERDICT = ("cbc on tiny/twin-a", "verdict")
 
 
 @pytest.mark.parametrize(
     ("where", "changes", "failure"),
     [
-        (TWIN, {"verdict": "sat"}, ("highs lp tuned on twin", "verdict")),
+        (TWIN, {"verdict": "sat"}, ("highs lp tuned on small/twin", "verdict")),
         (ONE_JOB, {"verdict": "timeout"}, VERDICT),
         (ONE_JOB, {"verdict": "skipped"}, VERDICT),
         (ONE_JOB, {"best": 0.4}, VERDICT),
         (ONE_JOB, {"best": 0.4, "expected_optimum": 0.4}, VERDICT),
-        (ONE_JOB, {"milp_hash": "other"}, ("twin-a", "hash")),
-        (TWIN, {"binaries": lambda count: count + 1}, ("lp on twin", "binaries")),
-        (TWIN, {"nonzeros": None}, ("lp on twin", "nonzeros")),
-        (TWIN, {"root_bound": times(1.05)}, ("lp on twin", "root bound")),
-        (TWIN, {"root_bound": None}, ("lp on twin", "root bound")),
+        (ONE_JOB, {"milp_hash": "other"}, ("tiny/twin-a", "hash")),
+        (TWIN, {"binaries": lambda count: count + 1}, ("lp on small/twin", "binaries")),
+        (TWIN, {"nonzeros": None}, ("lp on small/twin", "nonzeros")),
+        (TWIN, {"root_bound": times(1.05)}, ("lp on small/twin", "root bound")),
+        (TWIN, {"root_bound": None}, ("lp on small/twin", "root bound")),
         ({"solver": "cbc"}, {"lp_iterations": times(1.3)}, ("cbc on models", "LP iterations")),
         ({"solver": "cbc"}, {"lp_iterations": 0}, ("cbc on models", "LP iterations")),
-        ({"instance": "twin-b"}, {"nodes": times(3)}, ("scip on twin-b", "nodes")),
+        ({"instance": "tiny/twin-b"}, {"nodes": times(3)}, ("scip on tiny/twin-b", "nodes")),
+        (BY_BOUNDS, {"bound": times(0.9)}, ("branched on large/box", "bound")),
+        (SEARCH, {"nodes": times(1.4)}, ("scip branched auto tuned on search/neurons", "nodes")),
+        (
+            {"instance": "search/slopes"},
+            {"nodes": 1},
+            ("scip branched auto tuned on search/slopes", "phase"),
+        ),
     ],
 )
 def test_each_kind_of_regression_is_named(where, changes, failure):
@@ -93,15 +112,46 @@ def test_improvements_and_small_differences_pass():
     assert not failures(RECORDS, RECORDS[1:])
 
 
+def test_counts_that_the_clock_steered_are_left_out():
+    hurried = edited(SEARCH, seconds=50.0)
+    assert not failures(edited(SEARCH, nodes=times(1.4)), hurried, times=False)
+
+
+def test_a_verdict_near_the_limit_may_time_out_but_its_time_counts():
+    def near(verdict, seconds):
+        return edited({"solver": "cbc"}, verdict=verdict, seconds=seconds, cpu_seconds=seconds)
+
+    late, out = near("optimal", 100.0), near("timeout", 120.0)
+    assert not failures(out, late)
+    assert ("cbc on models", "seconds") in failures(out, late, interleaved=True)
+    assert not failures(out, out, interleaved=True)
+
+
+def test_two_builds_of_a_solver_are_paired_and_the_worst_job_is_named():
+    old = edited({"solver": "cbc"}, executable="old/cbc", solver_build="a")
+    new = [
+        replace(
+            r, executable="new/cbc", solver_build="b", nodes=r.nodes * (9 if r.seed == 2 else 8)
+        )
+        for r in RECORDS
+        if r.solver == "cbc"
+    ]
+    result = check_records([r for r in old if r.solver == "cbc"], new)
+    assert "cbc: build a -> build b." in result.notes
+    assert {f.measure for f in result.failures} == {"nodes"}
+    jobs = {f.job for f in result.failures if "twin-a" in f.subject}
+    assert jobs == {r.key for r in new if (r.instance, r.seed) == ("tiny/twin-a", 2)}
+
+
 def test_bounds_may_start_deciding_but_not_stop():
     by_bounds = edited(TWIN, phase="bounds", rows=None, root_bound=None, nodes=0, lp_iterations=0)
     assert not failures(by_bounds)
-    assert failures(RECORDS, by_bounds) == {("lp on twin", "rows")}
+    assert failures(RECORDS, by_bounds) == {("lp on small/twin", "rows")}
 
 
 def test_a_wrong_verdict_fails_where_the_baseline_lacks_the_job():
-    others = [record for record in RECORDS if record.instance != "twin"]
-    assert failures(edited(TWIN, verdict="sat"), others) == {("twin", "agreement")}
+    others = [record for record in RECORDS if record.instance != "small/twin"]
+    assert failures(edited(TWIN, verdict="sat"), others) == {("small/twin", "agreement")}
 
 
 def test_an_empty_or_partial_candidate_never_passes():
@@ -111,7 +161,7 @@ def test_an_empty_or_partial_candidate_never_passes():
 
 def test_the_luck_of_other_seeds_is_no_regression():
     """Another processor sends a search down another path, as another seed does."""
-    models = [record for record in RECORDS if record.formulation is None]
+    models = [record for record in RECORDS if record.instance.startswith("tiny/")]
     for step in range(1, 5):
         moved = [replace(r, seed=(r.seed + step) % 5) for r in models]
         assert not failures([replace(r, permutation=r.seed) for r in moved], models)

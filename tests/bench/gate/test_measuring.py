@@ -7,6 +7,7 @@ import pytest
 
 from bench.commands import baseline, check, compare
 from bench.gate.baseline import UnfitBaselineError, update_baseline
+from bench.gate.both_sides import draw_both
 from bench.gate.check import check_folders
 from bench.gate.interleave import interleave
 from bench.running.jobs import plan
@@ -27,6 +28,13 @@ def solve(*given, original=solve):
         log.write("{side}\\n")
     return original(*given)
 """
+WITH_A_TIME_OUT = """
+solvers = "highs"
+instance = [
+    { name = "quick", network = "net.onnx", property = "safe.vnnlib" },
+    { name = "slow", network = "net.onnx", property = "safe.vnnlib", timeout = 1e-6 },
+]
+"""
 
 
 def checkout(folder, log):
@@ -46,6 +54,9 @@ def test_two_checkouts_take_turns_each_with_its_own_code(tmp_path):
     assert events[::2] == events[1::2], "two jobs ran at once"
     assert events.count("a") == events.count("b") >= 8
     assert set(events[: len(events) // 2]) == {"a", "b"}
+    page = draw_both(old, new, tmp_path / "out").read_text()
+    assert "baseline highs constant" in page
+    assert "candidate highs constant" in page
     assert "interleaved" in check_folders(old, new).notes[-1]
     with (new / "records.jsonl").open("a") as records:
         records.write("\n")
@@ -63,6 +74,17 @@ def test_bad_environments_and_other_peoples_folders_are_refused(tmp_path):
     (tmp_path / "baseline").mkdir()
     with pytest.raises(InputError, match="not from an earlier comparison"):
         interleave((sys.executable, sys.executable), suite, HIGHS, tmp_path)
+
+
+def test_environments_that_do_not_differ_are_refused_before_anything_is_lost(tmp_path):
+    suite, out, empty = str(write_example(tmp_path)), tmp_path / "out", tmp_path / "empty"
+    empty.mkdir()
+    changed = checkout(tmp_path / "a", tmp_path / "log")
+    with pytest.raises(InputError, match=r"imports nothing from .*empty"):
+        interleave((changed, str(empty)), suite, HIGHS, out)
+    with pytest.raises(InputError, match="have the same code"):
+        interleave((changed, changed + "/"), suite, HIGHS, out)
+    assert not out.exists()
 
 
 def test_no_output_replaces_an_input(tmp_path):
@@ -90,6 +112,10 @@ def test_only_a_sound_run_of_the_same_suite_replaces_a_baseline(tmp_path):
     assert update_baseline(load_suite(source, HIGHS), folder, jobs=1) is None
     before = read_records(folder)
     assert sorted(record.verdict for record in before) == ["sat", "sat", "unsat", "unsat"]
+    mixed = tmp_path / "mixed.toml"
+    mixed.write_text(WITH_A_TIME_OUT)
+    update_baseline(load_suite(mixed), tmp_path / "mixed", jobs=1)
+    assert sorted(r.verdict for r in read_records(tmp_path / "mixed")) == ["timeout", "unsat"]
     (tmp_path / "expected.csv").write_text("net.onnx,safe.vnnlib,sat\n")
     with pytest.raises(UnfitBaselineError, match="wrong verdict"):
         update_baseline(load_suite(source, HIGHS), folder, jobs=1)
@@ -100,8 +126,8 @@ def test_only_a_sound_run_of_the_same_suite_replaces_a_baseline(tmp_path):
 
 def test_a_configuration_can_be_kept_to_models_or_networks():
     jobs = list(plan(load_suite("regression")))
-    profiles = {(job.source.property is None, job.configuration.axes.profile) for job in jobs}
-    assert profiles == {(True, "default"), (False, "tuned")}
+    kinds = {(job.source.property is None, job.configuration.only) for job in jobs}
+    assert kinds == {(True, "models"), (False, "networks"), (False, None)}
 
 
 def test_instances_that_no_configuration_would_run_are_refused(tmp_path):
