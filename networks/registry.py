@@ -3,8 +3,6 @@
 import functools
 import hashlib
 import pkgutil
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from networks.errors import InputError
@@ -52,13 +50,8 @@ def _plug_ins(group: str) -> dict[str, str]:
 
 @functools.cache
 def _digest(target: str) -> str:
-    digest = hashlib.sha256(target.encode())
-    if spec := find_spec(target.partition(":")[0].partition(".")[0]):
-        folders = map(Path, spec.submodule_search_locations or ())
-        files = [path for folder in folders for path in folder.rglob("*")] or [
-            Path(spec.origin or "")
-        ]
-        for path in sorted(files):
-            if path.suffix in (".py", ".so", ".pyd"):
-                digest.update(path.read_bytes())
-    return digest.hexdigest()[:10]
+    from networks.fingerprint import code_files, digest
+
+    module, _, attribute = target.partition(":")
+    code = digest(code_files(module))
+    return hashlib.sha256(f"{module} {attribute} {code}".encode()).hexdigest()[:10]
