@@ -14,7 +14,7 @@ from prover.options import ONE_THREAD
 COMMANDS = (
     "verify", "export", "run", "plot", "report", "reproduce", "check", "baseline", "compare",
     "range", "monotone", "difference", "robustness", "harden",
-    "generate", "solvers", "tune", "supports",
+    "generate", "solvers", "formulations", "tune", "supports",
 )  # fmt: skip
 
 

@@ -55,7 +55,7 @@ AGREEMENT = 1e-4
 LEAST_SECONDS = 0.15
 ROOT_SHARE = 0.28  # Of the library, for models that need little branching.
 GRADES = {"easy": 1.0, "medium": 2.5, "hard": math.inf}  # Up to these seconds.
-TIMEOUT = 30
+TIMEOUT = 20
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ def from_parameters(network: Network, box: InputSet) -> Network:
         raise InputError(f"the set has {box.input_size} inputs, the network {network.input_size}")
     if network.head:
         raise InputError(f"a final {network.head} has no exact MILP; export the model without it")
+    if network.is_curved:
+        raise InputError("only a piecewise-linear network has an exact MILP to embed")
     size = network.output_size
     copy = Affine({0: sparse.eye_array(size, format="csr")}, np.zeros(size))
     whole = chain(box.deformation, network) if box.deformation else network

@@ -131,20 +131,31 @@ def verify(
 
 def encode(
     network: Network | str | PathLike[str],
-    prop: Property | str | PathLike[str],
+    prop: Property | InputSet | str | PathLike[str],
     formulation: str = DEFAULT_FORMULATION,
     minimise: bool = False,
     arithmetic: str = "model",
     *,
     bounds: str | None = None,
     rows: str | None = None,
+    embed: bool = False,
 ) -> Encoding:
-    """The model that the `milp` strategy solves. With `minimise`, no disjunct is left out."""
+    """The model that the `milp` strategy solves. With `minimise`, no disjunct is left out.
+
+    With `embed`, it is the network alone over an input set, with columns for its outputs.
+    """
     from bench.configuration import Configuration
+    from networks.formula import FALSE
+    from networks.input_set import InputSet
+    from networks.property import Property
     from prover import single_model
+    from prover.formulations import Formulation
 
     chosen = Configuration(formulation=formulation, bounds=bounds, rows=rows, minimise=minimise)
-    return single_model.encode(*_read(network, prop), chosen.formulation, minimise, arithmetic)
+    if not embed:
+        return single_model.encode(*_read(network, prop), chosen.formulation, minimise, arithmetic)
+    network, prop = _read(network, Property(prop, FALSE) if isinstance(prop, InputSet) else prop)
+    return Formulation.named(chosen.formulation).embed(network, prop.input_set)
 
 
 def solve(

@@ -32,20 +32,26 @@ from networks.files import refuse_overwriting
 @rows_option
 @click.option("--arithmetic", default="model", help="real leaves out the model's rounding.")
 @click.option("--minimise", is_flag=True, help="Keep the disjuncts that bounds already close.")
+@click.option(
+    "--embed", is_flag=True, help="The network alone, with exact outputs and no objective."
+)
 @jobs_option
 def command(
     network: Path | None,
     prop: Path | None,
     source: str | None,
     out: Path,
+    embed: bool,
     jobs: int | None,
     **axes: Any,
 ) -> None:
     """Write an instance's MILP, or all of a suite's, as files."""
+    if embed and (source or axes["minimise"]):
+        raise click.UsageError("--embed goes with neither --suite nor --minimise")
     if source and not network:
         _export_suite(source, out, jobs, axes)
     elif network and prop and not source:
-        _export_instance(network, prop, out, Configuration(**axes))
+        _export_instance(network, prop, out, Configuration(**axes), embed)
     else:
         raise click.UsageError("give NETWORK and PROPERTY, or else --suite")
 
@@ -67,24 +73,30 @@ def _export_suite(source: str, out: Path, jobs: int | None, axes: dict[str, Any]
         raise InputError(f"{failures[0]} (MILPs not written: {len(failures)})")
 
 
-def _export_instance(network: Path, prop: Path, out: Path, chosen: Configuration) -> None:
+def _export_instance(
+    network: Path, prop: Path, out: Path, chosen: Configuration, embed: bool
+) -> None:
     from encoders.files import write_milp
     from networks.onnx import read_onnx
     from networks.vnnlib import read_vnnlib
+    from prover.formulations import Formulation
     from prover.single_model import encode
 
     refuse_overwriting([out], [network, prop])
-    encoding = encode(
-        read_onnx(network),
-        read_vnnlib(prop),
-        chosen.formulation,
-        chosen.minimise,
-        chosen.arithmetic,
-    )
+    model, asked = read_onnx(network), read_vnnlib(prop)
+    if embed:
+        encoding = Formulation.named(chosen.formulation).embed(model, asked.input_set)
+    else:
+        encoding = encode(model, asked, chosen.formulation, chosen.minimise, chosen.arithmetic)
     milp = encoding.milp
     write_milp(milp, out)
     click.echo(f"Wrote {out}: {milp.rows} rows, {milp.columns} columns, {milp.binaries} binaries.")
     if encoding.distrust:
         click.echo(f"Its minimum proves nothing: {encoding.distrust}.")
-    else:
+    if embed:
+        first, last = model.input_size, model.input_size + model.output_size - 1
+        click.echo(
+            f"Columns x0 to x{first - 1} are the inputs, and x{first} to x{last} the outputs."
+        )
+    elif not encoding.distrust:
         click.echo(f"The property holds if the minimum is at least {encoding.cutoff:.3g}.")

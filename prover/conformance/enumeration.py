@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any, assert_never
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linprog
 
 from networks.arrays import Array
 from networks.formula import And, Atom, Formula
-from networks.network import Affine, Max, Network, Node, Relu
+from networks.network import Affine, Max, Network, Node, Relu, unsupported
 from networks.property import Property
 
 Box = list[tuple[float, float]]
@@ -61,7 +61,7 @@ def _regions(
         case Max():
             choices = [tensors[node.source][np.unique(group)] for group in node.groups]
         case _:
-            assert_never(node)
+            raise unsupported(node)
     if len(entries) == len(choices):
         yield from _regions(nodes[1:], [*tensors, np.array(entries)], [], region, box)
         return

@@ -4,11 +4,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from bench.commands import export
 from encoders.files import read_milp, write_milp
 from networks.errors import InputError
 from networks.input_set import InputSet
 from networks.network import Affine, Network, Relu
+from networks.onnx import write_onnx
+from networks.vnnlib import write_vnnlib
 from prover.formulations import PRESETS
 from prover.single_model import encode
 from tests.encoders.test_encode import minimum
@@ -31,6 +35,16 @@ def test_a_files_first_columns_are_the_inputs_then_the_outputs(network, formulat
             costs = sign * np.eye(milp.columns)[2 + output]
             fixed = replace(milp, column_lower=lower, column_upper=upper, objective=costs)
             assert sign * minimum(fixed) == pytest.approx(value, abs=1e-5)
+
+
+def test_export_says_which_columns_are_which(tmp_path):
+    files = [str(tmp_path / name) for name in ("net.onnx", "prop.vnnlib", "part.mps")]
+    write_onnx(WORKED, files[0])
+    write_vnnlib(reaches(-3), files[1])
+    done = CliRunner().invoke(export.command, [*files[:2], "--out", files[2], "--embed"])
+    assert "x0 to x1 are the inputs, and x2 to x2 the outputs" in done.output
+    milp = read_milp(files[2])
+    assert minimum(replace(milp, objective=np.eye(milp.columns)[2])) == pytest.approx(-4)
 
 
 def test_the_manuals_example(tmp_path, monkeypatch):
