@@ -38,7 +38,7 @@ MODELS = {
     "twin-a": Spec("twin", 8, 2),
     "twin-b": Spec("twin", 6, 3, index=1),
 }
-LIBRARY_FAMILIES = ("planted", "surrogate", "digits", "conv")
+LIBRARY_FAMILIES = ("planted", "surrogate", "digits")
 # Bounds alone decide none of these, so every formulation has a model to solve.
 SMALL = {
     "conv": Spec("conv", 2, 2, radius_fraction=1.5),

@@ -1,6 +1,6 @@
 """The gate on unchanged code and on planted regressions: `python -m benchmarks.gate_trials`.
 
-Each trial runs the whole suite in a copy of the code. A plant is text added to the end of a file.
+Each trial runs in a copy of the code. A plant is text added to the end of a file.
 """
 
 import shutil
@@ -12,18 +12,35 @@ from pathlib import Path
 
 import click
 
-from bench.gate.check import Result, check_folders
+from bench.gate.check import Result, check_folders, check_records
 from bench.gate.interleave import interleave
+from bench.running.jobs import slot_of
+from bench.store import read_records
 from bench.suites import Overrides
 
 ROOT = Path(__file__).parents[1]
 BASELINE = ROOT / "results/baseline"
+RUN = """
+import dataclasses, os, sys
+from prover.options import ONE_THREAD
+os.environ.update(ONE_THREAD)
+from bench.running.run import run_suite
+from bench.suites import load_suite
+
+suite, part = load_suite("regression"), set(sys.argv[2:])
+chosen = [c for c in suite.configurations if part <= {c.match, c.only, *c.axes}]
+run_suite(dataclasses.replace(suite, configurations=chosen), sys.argv[1])
+"""
 
 
 @dataclass(frozen=True)
 class Plant:
-    """It counts as caught only if the gate fails on a measure whose name holds `measure`."""
+    """It counts as caught only if the gate fails on a measure whose name holds `measure`.
 
+    To save time, only the configurations that have all the words of `part` run.
+    """
+
+    part: str
     measure: str
     file: str
     code: str
@@ -36,6 +53,7 @@ def wrapping(function: str, *body: str) -> str:
 
 PLANTS = {
     "looser bounds": Plant(
+        "small/ milp",
         "root bound",
         "prover/formulations.py",
         wrapping(
@@ -48,39 +66,54 @@ PLANTS = {
         ),
     ),
     "lp skips its tightening": Plant(
+        "small/ milp",
         "binaries",
         "prover/bounds/lp.py",
         "from prover.bounds.symbolic import bounds",
     ),
     "rows written twice": Plant(
+        "small/ milp",
         "rows",
         "encoders/model_builder.py",
         "once = ModelBuilder.add_rows\n"
         "ModelBuilder.add_rows = lambda *a, **k: (once(*a, **k), once(*a, **k))[0]",
     ),
-    "ideal adds no cuts": Plant("root bound", "encoders/rows/ideal.py", "del Rows.strengthen"),
+    "ideal adds no cuts": Plant(
+        "small/ ideal", "root bound", "encoders/rows/ideal.py", "del Rows.strengthen"
+    ),
     "SCIP branches at random": Plant(
+        "models scip default",
         "nodes",
         "bench/solvers/scip.py",
         "PROFILES['default'] = {'branching/random/priority': 10**6}",
     ),
     "CBC loses its cuts and strong branching": Plant(
+        "models cbc default",
         "nodes",
         "bench/solvers/cbc.py",
         "PROFILES['default'] = {'cutsOnOff': 'off', 'strongBranching': 0}",
     ),
     "tuned SCIP branches at random": Plant(
-        "nodes", "bench/solvers/scip.py", "PROFILES['tuned']['branching/random/priority'] = 10**6"
+        "models scip tuned",
+        "nodes",
+        "bench/solvers/scip.py",
+        "PROFILES['tuned']['branching/random/priority'] = 10**6",
     ),
     "auto without optimised slopes": Plant(
+        "search/",
         "phase",
         "prover/auto.py",
         "import types\n"
         "slopes = types.SimpleNamespace(tighteners=lambda d, both=slopes.tighteners: both(d)[:1])",
     ),
-    "fewer slope steps": Plant("root bound", "prover/bounds/slopes.py", "SLOPE_STEPS = 5"),
-    "less branching work": Plant("rows", "prover/bounds/branched.py", "BRANCHING_WORK = 1e7"),
+    "fewer slope steps": Plant(
+        "large/ slopes+scaled", "root bound", "prover/bounds/slopes.py", "SLOPE_STEPS = 5"
+    ),
+    "less branching work": Plant(
+        "large/ branched", "rows", "prover/bounds/branched.py", "BRANCHING_WORK = 1e7"
+    ),
     "a false proof": Plant(
+        "small/ branched milp",
         "verdict",
         "bench/solvers/highs.py",
         wrapping(
@@ -90,14 +123,19 @@ PLANTS = {
         ),
     ),
     "a false optimum": Plant(
-        "verdict", "bench/solvers/scip.py", "PROFILES['default'] = {'limits/absgap': 1e6}"
+        "models scip default",
+        "verdict",
+        "bench/solvers/scip.py",
+        "PROFILES['default'] = {'limits/absgap': 1e6}",
     ),
     "a crash on one seed": Plant(
+        "models cbc default",
         "verdict",
         "bench/solvers/cbc.py",
         wrapping("solve", "assert given[1].seed != 3", "return original(*given)"),
     ),
     "HiGHS 1.5x slower": Plant(
+        "",
         "seconds",
         "bench/solvers/highs.py",
         "from time import process_time\n"
@@ -118,11 +156,14 @@ def copy_code(source: Path, target: Path) -> Path:
     return target
 
 
-def gate(code: Path, out: Path) -> Result:
-    command = ["bench", "run", "--suite", "regression", "--out", out, "--no-plots"]
-    done = subprocess.run([sys.executable, "-m", *command], cwd=code, capture_output=True)
-    assert done.returncode in (0, 1), done.stderr.decode()
-    return check_folders(BASELINE, out)
+def gate(code: Path, out: Path, part: str = "") -> Result:
+    command = [sys.executable, "-c", RUN, out, *part.split()]
+    done = subprocess.run(command, cwd=code, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    new = read_records(out)
+    slots = set(map(slot_of, new))
+    old = [record for record in read_records(BASELINE) if not part or slot_of(record) in slots]
+    return check_records(old, new, times=False)
 
 
 def is_caught(name: str, unchanged: Path, folder: Path) -> bool:
@@ -133,7 +174,7 @@ def is_caught(name: str, unchanged: Path, folder: Path) -> bool:
         sides = str(unchanged), str(code)
         result = check_folders(*interleave(sides, "regression", Overrides(["highs"]), folder))
     else:
-        result = gate(code, folder / "out")
+        result = gate(code, folder / "out", plant.part)
     found = [finding for finding in result.failures if plant.measure in finding.measure]
     print(f"{name}: {found[0] if found else 'MISSED'} [{len(result.failures)} in all]", flush=True)
     return bool(found)

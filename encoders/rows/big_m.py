@@ -12,6 +12,7 @@ class Rows(Kind):
 
     def relu(self, a: Neurons, rewarded: Array) -> Expression:
         builder = self.builder
+        self.big_m = float(np.maximum(-a.lower, a.upper).max(initial=self.big_m))
         b = builder.add_columns(a.known.clip(0), 0, a.upper)
         d = builder.add_columns(a.known > 0, integral=True)
         builder.add_rows(b - a.value, lower=0)

@@ -427,22 +427,14 @@ BOUNDS
  UP bound x22 1.0
  LO bound x23 0.0
  UP bound x23 1.0
- LO bound x24 0.0
- UP bound x24 1.0
- LO bound x25 0.0
- UP bound x25 1.0
- LO bound x26 0.0
- UP bound x26 1.0
- LO bound x27 0.0
- UP bound x27 1.0
- LO bound x28 0.0
- UP bound x28 1.0
- LO bound x29 0.0
- UP bound x29 1.0
- LO bound x30 0.0
- UP bound x30 1.0
- LO bound x31 0.0
- UP bound x31 1.0
+ BV bound x24
+ BV bound x25
+ BV bound x26
+ BV bound x27
+ BV bound x28
+ BV bound x29
+ BV bound x30
+ BV bound x31
  LO bound x32 0.0
  UP bound x32 1.0
  LO bound x33 0.0
@@ -475,14 +467,9 @@ BOUNDS
  UP bound x46 1.0
  LO bound x47 0.0
  UP bound x47 1.0
- LO bound x48 0.0
- UP bound x48 1.0
- LO bound x49 0.0
- UP bound x49 1.0
- LO bound x50 0.0
- UP bound x50 1.0
- LO bound x51 0.0
- UP bound x51 1.0
- LO bound x52 0.0
- UP bound x52 1.0
+ BV bound x48
+ BV bound x49
+ BV bound x50
+ BV bound x51
+ BV bound x52
 ENDATA

@@ -401,18 +401,12 @@ BOUNDS
  UP bound x18 1.0
  LO bound x19 0.0
  UP bound x19 1.0
- LO bound x20 0.0
- UP bound x20 1.0
- LO bound x21 0.0
- UP bound x21 1.0
- LO bound x22 0.0
- UP bound x22 1.0
- LO bound x23 0.0
- UP bound x23 1.0
- LO bound x24 0.0
- UP bound x24 1.0
- LO bound x25 0.0
- UP bound x25 1.0
+ BV bound x20
+ BV bound x21
+ BV bound x22
+ BV bound x23
+ BV bound x24
+ BV bound x25
  LO bound x26 0.0
  UP bound x26 1.0
  LO bound x27 0.0
@@ -437,16 +431,11 @@ BOUNDS
  UP bound x36 1.0
  LO bound x37 0.0
  UP bound x37 1.0
- LO bound x38 0.0
- UP bound x38 1.0
- LO bound x39 0.0
- UP bound x39 1.0
- LO bound x40 0.0
- UP bound x40 1.0
- LO bound x41 0.0
- UP bound x41 1.0
- LO bound x42 0.0
- UP bound x42 1.0
+ BV bound x38
+ BV bound x39
+ BV bound x40
+ BV bound x41
+ BV bound x42
  LO bound x43 0.0
  UP bound x43 1.0
  LO bound x44 0.0
@@ -471,10 +460,7 @@ BOUNDS
  UP bound x53 1.0
  LO bound x54 0.0
  UP bound x54 1.0
- LO bound x55 0.0
- UP bound x55 1.0
- LO bound x56 0.0
- UP bound x56 1.0
- LO bound x57 0.0
- UP bound x57 1.0
+ BV bound x55
+ BV bound x56
+ BV bound x57
 ENDATA
