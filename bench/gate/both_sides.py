@@ -12,7 +12,12 @@ REPORT_FILES = ("report.html", "tables.md", "tables.tex", "records.csv", "walls.
 
 def draw_both(baseline: Path, candidate: Path, out: Path) -> Path:
     records = [
-        replace(record, key=f"{side.name} {record.key}", name=f"{side.name} {method(record)}")
+        replace(
+            record,
+            key=f"{side.name}-{record.key}",
+            name=f"{side.name} {method(record)}",
+            reference=side == baseline,
+        )
         for side in (baseline, candidate)
         for record in read_records(side)
     ]

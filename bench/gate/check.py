@@ -1,10 +1,11 @@
 """Hold a candidate's records to a baseline's."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from bench.analysis.labels import counted
 from bench.gate.effort import APART_TOLERANCE, check_work, deadlines
@@ -50,6 +51,7 @@ def seal(*folders: Path) -> bytes:
 def check_records(
     baseline: list[Record], candidate: list[Record], times: bool = True, interleaved: bool = False
 ) -> Result:
+    baseline, candidate = _with_lone_builds_unnamed(baseline, candidate)
     pairs = list(_paired(baseline, candidate))
     findings = [
         *check_coverage(baseline, pairs),
@@ -77,29 +79,23 @@ def check_records(
     return Result(findings, notes)
 
 
+def _with_lone_builds_unnamed(*sides: list[Record]) -> list[list[Record]]:
+    """Where each side has one build of a solver, those two are what is being compared."""
+    builds = [
+        Counter(s for s, _ in {(r.solver, r.axes.executable) for r in side}) for side in sides
+    ]
+    lone = {solver for solver in builds[0] if all(count[solver] == 1 for count in builds)}
+    unnamed: dict[str, Any] = {"executable": None}
+    return [[replace(r, **unnamed) if r.solver in lone else r for r in side] for side in sides]
+
+
 def _paired(baseline: list[Record], candidate: list[Record]) -> Iterator[Pair]:
-    """Jobs in one slot, or else with the one other build of their solver.
-
-    A job over the reals may be met by one in the model's own arithmetic, which proves more.
-    """
-    taken, slots = set(map(slot_of, baseline)), {slot_of(record): record for record in candidate}
-    spare = defaultdict(list)
-    for slot, record in slots.items():
-        if slot not in taken:
-            spare[_loosely(record)].append(record)
+    """A job over the reals may be met by one in the model's own arithmetic, which proves more."""
+    slots, taken = {slot_of(record): record for record in candidate}, set(map(slot_of, baseline))
     for old in baseline:
-        others = [
-            r for r in spare[_loosely(old)] if old.axes.arithmetic in ("real", r.axes.arithmetic)
-        ]
-        if new := slots.get(slot_of(old)):
+        stricter = old.instance, old.axes._replace(arithmetic="model")
+        if new := slots.get(slot_of(old)) or (stricter not in taken and slots.get(stricter)):
             yield Pair(old, new)
-        elif len(others) == 1:
-            spare[_loosely(old)].remove(others[0])
-            yield Pair(old, others[0])
-
-
-def _loosely(record: Record) -> tuple:
-    return record.instance, record.axes.without(("executable", "arithmetic"))
 
 
 def _differences(pairs: list[Pair]) -> Iterator[str]:
@@ -108,8 +104,8 @@ def _differences(pairs: list[Pair]) -> Iterator[str]:
     lines = [f"{what}: {old} -> {new}." for what, old, new in sorted(changes) if old != new]
     if pairs:
         yield from lines or ["Both sides have the same code and solver versions."]
-    if unlike := sum(old.key != new.key and old.axes == new.axes for old, new in pairs):
-        yield f"Files or limits differ in {counted(unlike, 'job')}."
+    if unlike := sum(old.key != new.key for old, new in pairs):
+        yield f"Files, limits or the solver's path differ in {counted(unlike, 'job')}."
 
 
 def _builds(old: Record, new: Record) -> tuple[str, str]:

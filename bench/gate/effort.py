@@ -87,7 +87,7 @@ def _compare(
     if np.nansum(values) == 0:
         return
     # A counter that is no longer read would otherwise pass for an improvement.
-    was_large = len(values) >= LEAST_PAIRS and values[:, 0].min() > measure.shift
+    was_large = len(values) >= LEAST_PAIRS and np.median(values[:, 0]) > measure.shift
     if is_summary and was_large and not np.nansum(values[:, 1]):
         yield Finding(name, measure.name, True, number(values[:, 0].mean()), change="not recorded")
         return

@@ -47,7 +47,7 @@ def saved(folder, records):
 
 
 def times(factor):
-    return lambda value: value * factor
+    return lambda value: value and value * factor
 
 
 def test_the_committed_baseline_covers_the_suite_with_real_branching():
@@ -140,6 +140,7 @@ def test_two_builds_of_a_solver_are_paired_and_the_worst_job_is_named():
     assert "cbc: build a -> build b." in result.notes
     assert {f.measure for f in result.failures} == {"nodes"}
     jobs = {f.job for f in result.failures if "twin-a" in f.subject}
+    assert "cbc on models" in {f.subject for f in result.failures}
     assert jobs == {r.key for r in new if (r.instance, r.seed) == ("tiny/twin-a", 2)}
 
 
