@@ -8,16 +8,14 @@ import json
 import shutil
 import tomllib
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from bench.solvers import OPEN_SOLVERS, get_solver
-from bench.solvers.protocol import Request, Status
+from bench.solvers.protocol import Request, Solution, Status
 from bench.suites import suite_file
 from encoders.files import read_milp, write_milp
 from encoders.relaxation import root_bound
 from networks.families import Spec, generate
-from networks.formula import all_of, at_most
 from networks.network import Network
 from networks.onnx import read_onnx
 from networks.property import Property
@@ -85,12 +83,20 @@ def block(kind: str, **values: object) -> str:
     return "\n".join([f"[[{kind}]]", *(f"{k} = {json.dumps(v)}" for k, v in values.items())])
 
 
+def solved(path: Path) -> list[Solution]:
+    return [get_solver(solver).solve(read_milp(path), Request()) for solver in OPEN_SOLVERS]
+
+
+def branches(solutions: list[Solution]) -> bool:
+    return all(each.status is Status.OPTIMAL and each.nodes >= LEAST_NODES for each in solutions)
+
+
 def freeze_model(name: str, spec: Spec) -> str:
     made, path = generate(spec), FOLDER / f"{name}.mps"
     network, prop = read_onnx(made.network_path), read_vnnlib(made.property_path)
     write_milp(encode(network, prop, "interval", minimise=True).milp, path)
-    solutions = [get_solver(solver).solve(read_milp(path), Request()) for solver in OPEN_SOLVERS]
-    assert all(each.status is Status.OPTIMAL and each.nodes >= LEAST_NODES for each in solutions)
+    solutions = solved(path)
+    assert branches(solutions)
     optima = [each.objective for each in solutions]
     assert max(optima) - min(optima) < 1e-4, optima
     file, optimum = f"regression/{path.name}", round(optima[0], 5)
@@ -98,10 +104,11 @@ def freeze_model(name: str, spec: Spec) -> str:
 
 
 def from_the_library(family: str) -> str:
-    """The family's smallest easy model."""
+    """The family's smallest easy model on which every solver branches."""
     models = tomllib.loads(suite_file("library-easy").read_text())["model"]
-    own = (each for each in models if each["family"] == family)
-    model = min(own, key=lambda each: (FOLDER.parent / each["file"]).stat().st_size)
+    own = {FOLDER.parent / each["file"]: each for each in models if each["family"] == family}
+    paths = sorted(own, key=lambda path: path.stat().st_size)
+    model = next(own[path] for path in paths if branches(solved(path)))
     return block("model", **model | {"name": f"library/{model['name']}"})
 
 
@@ -121,14 +128,6 @@ def nearly_proved(network: Network, prop: Property) -> Property:
     return shifted(prop, round(LARGE_ROOT_BOUND - root, 1))
 
 
-def with_a_row(network: Network, prop: Property) -> Property:
-    """Cut down to the dark corner of its box, which only LPs can see."""
-    box = prop.input_set
-    limit = float((0.9 * box.lower + 0.1 * box.upper).sum())
-    row = at_most(limit, inputs=dict.fromkeys(range(network.input_size), 1.0))
-    return replace(prop, violation=all_of([row, prop.violation]))
-
-
 def main() -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir()
@@ -145,7 +144,6 @@ def main() -> None:
         *(freeze_network(f"small/{name}", spec) for name, spec in SMALL.items()),
         *(freeze_network(f"search/{name}", spec) for name, spec in SEARCHES.items()),
         freeze_network("large/box", LARGE, nearly_proved),
-        freeze_network("large/row", Spec("digits", 12, 2, radius_fraction=6), with_a_row),
     ]
     FOLDER.with_suffix(".toml").write_text("\n\n".join(blocks) + "\n")
 

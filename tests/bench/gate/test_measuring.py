@@ -38,11 +38,10 @@ instance = [
 
 
 def checkout(folder, log):
-    shutil.copytree(ROOT / "bench", folder / "bench")
+    for package in ("bench", "encoders", "networks", "prover"):
+        shutil.copytree(ROOT / package, folder / package)
     with (folder / "bench/solvers/highs.py").open("a") as adapter:
         adapter.write(TELLING.format(log=str(log), side=folder.name))
-    for package in ("encoders", "networks", "prover"):
-        (folder / package).symlink_to(ROOT / package)
     return str(folder)
 
 
