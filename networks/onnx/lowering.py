@@ -1,6 +1,7 @@
 """The walk over an ONNX graph that turns it into a Network."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from itertools import zip_longest
@@ -18,7 +19,7 @@ from networks.onnx.operators.call import Call, describe, operator_name
 from networks.onnx.operators.constants import to_array
 from networks.onnx.operators.heads import AFTER_HEAD, NotLast
 from networks.onnx.operators.linear import FLOAT_TYPES
-from networks.onnx.operators.smooth import with_plain_softplus
+from networks.onnx.operators.smooth import NEEDING_SIGNS, with_plain_softplus
 from networks.onnx.simplify import simplify
 from networks.onnx.values import Headed, Linear, Value, entries, positions
 
@@ -46,13 +47,16 @@ def _lower(model: onnx.ModelProto, fold: bool, head: bool) -> Network:
     nodes = _needed_nodes(graph, outputs, values)
     reads = Counter([*outputs, *(name for node in nodes for name in node.input)])
     forks = reads - Counter(node.input[0] for node in nodes if node.op_type == "Shape")
-    work, inner = 0, _inner_tensors(nodes)
+    inner = _reaching(nodes, lambda operator: operator not in AFTER_HEAD)
+    signed = _reaching(nodes, NEEDING_SIGNS.__contains__)
+    work = 0
     for node in nodes:
         try:
             inputs = [values[name] if name else None for name in node.input]
             with np.errstate(all="ignore"):
                 last = head and inner.isdisjoint(node.output)
-                results = lower_call(Call(node, inputs, opset(model), build, last))
+                sign_matters = not signed.isdisjoint(node.output)
+                results = lower_call(Call(node, inputs, opset(model), build, last, sign_matters))
             for name, result in zip_longest(node.output, results[: len(node.output)]):
                 if result is None:
                     if name and reads[name]:
@@ -73,13 +77,13 @@ def _lower(model: onnx.ModelProto, fold: bool, head: bool) -> Network:
     return _finish(build, [values[name] for name in outputs])
 
 
-def _inner_tensors(nodes: list[onnx.NodeProto]) -> set[str]:
-    """Those that reach an operator which no head can move past."""
-    inner: set[str] = set()
+def _reaching(nodes: list[onnx.NodeProto], matters: Callable[[str], bool]) -> set[str]:
+    """The tensors that an operator which matters depends on."""
+    tensors: set[str] = set()
     for node in reversed(nodes):
-        if operator_name(node) not in AFTER_HEAD or not inner.isdisjoint(node.output):
-            inner.update(filter(None, node.input))
-    return inner
+        if matters(operator_name(node)) or not tensors.isdisjoint(node.output):
+            tensors.update(filter(None, node.input))
+    return tensors
 
 
 def _cost(result: Value, inputs: list) -> int:

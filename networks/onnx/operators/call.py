@@ -17,13 +17,17 @@ from networks.onnx.values import Linear, Value
 
 @dataclass(frozen=True)
 class Call:
-    """`last` says that only operators which a head can move past come after it."""
+    """`last` says that only operators which a head can move past come after it.
+
+    `sign_matters` says that it leads to a function with a limited domain, such as a quotient.
+    """
 
     node: onnx.NodeProto
     inputs: list[Any]  # a Value, or None for an omitted optional input
     opset: int
     build: Builder
     last: bool = False
+    sign_matters: bool = False
 
     @property
     def operator(self) -> str:

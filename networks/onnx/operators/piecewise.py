@@ -49,8 +49,12 @@ def _clip(call: Call) -> Linear:
     return _clamp(call.build, call.data, low.reshape(()), high.reshape(()))
 
 
-def absolute(build: Builder, value: Linear) -> Linear:
-    return _kinked(build, value, -1)
+def absolute(build: Builder, value: Linear, sign_matters: bool = True) -> Linear:
+    """One ReLU is enough, but only with two do intervals show that it is never negative."""
+    if not sign_matters:
+        return _kinked(build, value, -1)
+    value = build.settle(value)
+    return build.add(build.relu(value), build.relu(build.scale(value, -1)))
 
 
 def hard_sigmoid(build: Builder, value: Linear, slope: ArrayLike, shift: ArrayLike) -> Linear:
@@ -81,11 +85,13 @@ def _reduced_extreme(call: Call, sign: int) -> Linear:
 
 
 def _reduce_l1(call: Call) -> Linear:
-    return call.build.combine(absolute(call.build, call.data), reduction_groups(call), 1.0)
+    return call.build.combine(
+        absolute(call.build, call.data, call.sign_matters), reduction_groups(call), 1.0
+    )
 
 
 OPERATORS: dict[str, Lowering] = {
-    "Abs": lambda call: absolute(call.build, call.data),
+    "Abs": lambda call: absolute(call.build, call.data, call.sign_matters),
     "Clip": _clip,
     "GlobalMaxPool": partial(_reduced_extreme, sign=1),
     "HardSigmoid": lambda call: hard_sigmoid(

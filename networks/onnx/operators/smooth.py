@@ -14,6 +14,7 @@ from networks.onnx.operators.linear import divided, reduction_groups
 from networks.onnx.operators.piecewise import absolute, hard_sigmoid
 from networks.onnx.values import Linear, Value, as_linear, positions
 
+NEEDING_SIGNS = {"Div", "Log", "Pow", "Reciprocal", "Sqrt"}
 POWERS = {0.5: "sqrt", 2: "square", 3: "cube"}
 MOST_WHOLE_POWER = 16
 SELU = {"alpha": 1.67326319217681884765625, "gamma": 1.05070102214813232421875}

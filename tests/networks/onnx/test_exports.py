@@ -7,6 +7,7 @@ import onnx
 import pytest
 from onnx import parser
 
+from encoders.bounds import interval_bounds
 from networks.errors import InputError
 from networks.fitting import fit
 from networks.formula import all_of, any_of, at_most, holds
@@ -62,6 +63,14 @@ def test_agrees_with_onnxruntime_and_so_does_its_export(read, body):
     for point in POINTS:
         assert network(point) == pytest.approx(Runtime(network)(point), rel=1e-4, abs=1e-5)
         assert network(point) == pytest.approx(exported(point), rel=1e-4, abs=1e-5)
+
+
+@pytest.mark.parametrize("body", ["y = Softsign(x)", "a = Abs(x) b = Add(a, one) y = Div(x, b)"])
+def test_intervals_keep_a_divisor_from_zero(read, body):
+    network = read(body)
+    [curve] = [node for node in network.nodes if isinstance(node, Smooth)]
+    divisor = replace(network, nodes=network.nodes[: curve.source])
+    assert interval_bounds(divisor, np.full(4, -20.0), np.full(4, 20.0)).lower[-1].min() > 0.99
 
 
 def test_silu_and_a_square_are_one_curve_each(read):
