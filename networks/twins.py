@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from dataclasses import replace
 from fractions import Fraction
+from itertools import combinations
 
 import numpy as np
 from scipy import sparse
@@ -20,7 +21,7 @@ from networks.onnx.values import exact
 from networks.property import Property
 
 # Two layers are copies if their values go together this closely, on samples of the input set.
-SAMPLES, LEAST_CORRELATION = 32, 0.5
+LEAST_CORRELATION, SAMPLED_VALUES, MOST_BRANCHES = 0.5, 20_000_000, 16
 
 
 def as_differences(network: Network, prop: Property) -> tuple[Network, Property]:
@@ -29,10 +30,13 @@ def as_differences(network: Network, prop: Property) -> tuple[Network, Property]
         return network, prop
     prop = with_tied_inputs(prop)
     box = prop.input_set
-    points = np.random.default_rng(0).uniform(box.lower, box.upper, (SAMPLES, box.lower.size))
+    samples = min(max(SAMPLED_VALUES // sum(network.sizes), 4), 32)
+    points = np.random.default_rng(0).uniform(box.lower, box.upper, (samples, box.lower.size))
     values = network.activations(box.inputs(points))
-    twins = {}
+    twins: dict[int, int] = {}
     for first, second in pairs:
+        if {first, second} & {*twins, *twins.values()}:
+            continue
         a, b = (values[tensor] - values[tensor].mean(axis=0) for tensor in (first, second))
         if np.vdot(a, b) > LEAST_CORRELATION * np.linalg.norm(a) * np.linalg.norm(b):
             twins[second] = first
@@ -47,7 +51,7 @@ def _parallel_relus(network: Network) -> list[tuple[int, int]]:
         depths.append(behind + (not isinstance(node, Affine)))
         if isinstance(node, Relu) and not _is_exact(network, node.source):
             alike[behind, network.sizes[tensor]].append(tensor)
-    return [(tensors[0], tensors[1]) for tensors in alike.values() if len(tensors) == 2]
+    return [pair for each in alike.values() for pair in combinations(each[:MOST_BRANCHES], 2)]
 
 
 def _is_exact(network: Network, tensor: int) -> bool:

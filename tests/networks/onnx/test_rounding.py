@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from networks.arrays import dense
-from networks.network import Affine, Relu
+from networks.network import Affine, Product, Relu, Smooth
 from networks.onnx import Runtime, read_onnx
 from networks.onnx.lowering import lower
 from tests.networks.onnx.graphs import Graph
@@ -31,12 +31,26 @@ def step(graph, random, span):
         lambda: add("Cast", add("Cast", x, to=1), to=1 if graph.dtype == np.float32 else 11),
         lambda: add("Clip", x, -abs(big), abs(big)),
         lambda: add("Abs", x),
+        lambda: add("Einsum", x, wild(4, 4, 5), equation="...i,ijk->...j"),
+        lambda: add("CumSum", x, 2),
+        lambda: add("Softmax", x),
+        lambda: add("LogSoftmax", x, axis=1),
+        lambda: add("Mul", x, add("Add", x, big)),
+        lambda: add("Elu", x),
+        lambda: add(
+            "Resize",
+            add("Resize", x, "", [1, 1, 1.75, 1.75], mode="cubic"),
+            "",
+            "",
+            SHAPE,
+            mode="linear",
+        ),
         lambda: add("Mean", x, big, -big),
         lambda: add("Conv", x, wild(3, 3, 3, 3), wild(3), pads=[1] * 4),
         lambda: add("AveragePool", x, kernel_shape=[3, 3], pads=[1] * 4),
         lambda: add("LeakyRelu", x, alpha=0.3),
     ]
-    steps[random.integers(len(steps) - (0 if graph.dtype == np.float32 else 4))]()  # float32 only
+    steps[random.integers(len(steps) - (0 if graph.dtype == np.float32 else 6))]()  # float32 only
 
 
 def enclosure(network, point):
@@ -47,6 +61,19 @@ def enclosure(network, point):
         if isinstance(node, Relu):
             values.append(np.maximum(values[node.source], 0))
             errors.append(errors[node.source])
+            continue
+        if isinstance(node, Smooth):
+            value, error = values[node.source], errors[node.source]
+            low, high = (np.float64(value + sign * error) for sign in (-1, 1))
+            steepest = np.max(np.abs(node.curve.slopes(low, high)), axis=0)
+            values.append(node.curve.value(value))
+            errors.append(steepest * error + node.curve.error(low, high, network.dtype))
+            continue
+        if isinstance(node, Product):
+            a, b = (abs(values[i]) + errors[i] for i in (node.source, node.other))
+            values.append(values[node.source] * values[node.other])
+            own = np.where(a * b < limits.max, a * b * limits.epsneg + limits.tiny, np.inf)
+            errors.append(own + a * errors[node.other] + b * errors[node.source])
             continue
         rounding, terms = node.rounding, [(dense(w), i) for i, w in node.terms.items()]
         largest = max((abs(values[i]) + errors[i]).max() for _, i in terms)
@@ -69,7 +96,7 @@ def test_runs_stay_within_the_charge(dtype, span):
         for _ in range(random.integers(1, 4)):
             step(graph, random, span)
         model = graph.model()
-        network = lower(model)
+        network = lower(model, head=False)
         run = Runtime(type(network)(network.input_size, (), onnx=model.SerializeToString()))
         for scale in (10.0**-span, 1, 10.0**span):
             point = (scale * random.normal(size=network.input_size)).astype(dtype)

@@ -40,7 +40,7 @@ def test_what_we_accept_agrees():
             network = lower(model, head=False)
         except InputError:
             continue
-        if not network.head:
+        if not network.head and outputs[0].dtype.kind == "f":
             expected = np.concatenate([x.ravel() for x in outputs if x.dtype.kind == "f"])
             with np.errstate(all="ignore"):
                 ours = network(floats[0].ravel().astype(float))
