@@ -24,6 +24,9 @@ PROFILES: dict[str, Settings] = {
         "mip_heuristic_run_rens": False,
         "mip_heuristic_run_root_reduced_cost": False,
         "mip_allow_restart": False,
+        "mip_allow_cut_separation_at_nodes": False,
+        "mip_pscost_minreliable": 2,
+        "mip_pool_soft_limit": 1,
     },
 }
 DIALECT = Dialect(

@@ -98,7 +98,7 @@ class Search:
         waiting: list[Mapping] = [{}, *guesses]
         self.scores[frozenset()] = self._score(self.times)
         self.say(f"defaults: {self._seconds(self.times):.3g} s on {len(self.times)} instances")
-        while not self._is_past(SEARCH_END) and repeats < MOST_REPEATS:
+        while not self._is_spent() and repeats < MOST_REPEATS:
             if not waiting and random.random() < NEIGHBOURS:
                 changed = random.choice(list(space))
                 waiting.append({**self.best, changed: random.choice(options[changed])})
@@ -126,7 +126,7 @@ class Search:
             lag = self._score(times) - self._score({name: self.times[name] for name in times})
             if any(time.wrong for time in times.values()):
                 return WORST
-            if lag * math.sqrt(len(times)) > HOPELESS or self._is_past(SEARCH_END):
+            if lag * math.sqrt(len(times)) > HOPELESS or self._is_spent():
                 return self._score(self.times) + max(lag, 0.0)
         capped = [name for name in names if not times[name].decided]
         if lag < 0 and (again := {n: self.limits[n] for n in capped if caps[n] < self.limits[n]}):
@@ -158,6 +158,10 @@ class Search:
         times = self.measure(settings, limits)
         self.thrown_out += [(settings, time.wrong) for time in times.values() if time.wrong]
         return times
+
+    def _is_spent(self) -> bool:
+        """However small the budget, one setting besides the defaults gets its whole race."""
+        return len(self.scores) > 1 and self._is_past(SEARCH_END)
 
     def _is_past(self, share: float) -> bool:
         return self.deadline.elapsed >= share * self.deadline.seconds

@@ -14,7 +14,7 @@ from bench.suites.configurations import AXIS_KEYS
 from bench.suites.suite import Suite
 from bench.suites.vnncomp import read_text
 
-NOT_PATHS = ("name", "match", "expected", "family")
+NOT_PATHS = ("name", "match", "expected", "family", "grade", "training", "label_column")
 
 
 def tuned_suite(
@@ -38,7 +38,11 @@ def tuned_suite(
 def _block(base: Configuration, settings: Settings) -> dict[str, Any]:
     values = {axis: getattr(base, axis) for axis in DEFAULTS}
     stated = {axis: value for axis, value in values.items() if value != DEFAULTS[axis]}
-    block = {**stated, "solver": base.solver, "strategy": base.strategy, "only": base.only}
+    block: dict[str, Any] = (
+        {"name": "tuned"} if settings else {"name": "defaults", "reference": True}
+    )
+    block |= {**stated, "solver": base.solver, "strategy": base.strategy, "only": base.only}
+    block["executable"] = base.program
     block["parameters"] = {**base.parameters, **settings} or None
     return {key: value for key, value in block.items() if value is not None}
 

@@ -4,13 +4,14 @@ import statistics
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from bench.configuration import Configuration
 from bench.running.checks import checked_setup
 from bench.running.pools import LocalPool
 from bench.running.progress import say
 from bench.running.schedule import Dispatcher
-from bench.solvers import get_solver
+from bench.solvers import SOLVERS
 from bench.suites.suite import Suite
 from bench.tuning.search import Gain, Search
 from bench.tuning.spaces import usable_space
@@ -35,7 +36,7 @@ def tune(
     with blaming(out):
         out.parent.mkdir(parents=True, exist_ok=True)
     setup = checked_setup(replace(suite, configurations=bases), jobs, is_local=True)
-    adapter = get_solver(bases[0].solver).adapter
+    adapter = SOLVERS.load(bases[0].solver)
     space = usable_space(bases[0], adapter)
     with closing(LocalPool(setup.jobs)) as pool:
         stopwatch = Stopwatch(suite, bases, Dispatcher(pool, setup))
@@ -52,7 +53,8 @@ def tune(
 
 def _bases(suite: Suite) -> list[Configuration]:
     """The suite's first configuration for each kind of instance, with the solver's defaults."""
-    ours = [each for each in suite.configurations if not each.entrant]
+    plain: dict[str, Any] = {"profile": "default", "match": "", "name": None, "reference": False}
+    ours = [replace(each, **plain) for each in suite.configurations if not each.entrant]
     if not ours:
         raise InputError("an entrant cannot be tuned")
     firsts = {
@@ -60,8 +62,8 @@ def _bases(suite: Suite) -> list[Configuration]:
         for kind in ("networks", "models")
     }
     if firsts["networks"] is firsts["models"]:
-        return [replace(ours[0], profile="default")]
-    return [replace(each, profile="default", only=kind) for kind, each in firsts.items() if each]
+        return ours[:1]
+    return [replace(each, only=kind) for kind, each in firsts.items() if each]
 
 
 def _findings(search: Search, gain: Gain | None) -> list[str]:

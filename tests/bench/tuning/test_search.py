@@ -73,6 +73,11 @@ def test_keeps_to_its_budget():
     assert gain.ratio > 3
 
 
+def test_the_smallest_budget_still_tries_the_shipped_profile():
+    search, gain = World(seconds=1).search(guesses=[{}, {"good": 1}])
+    assert (search.best, len(gain.instances)) == ({"good": 1}, 3)
+
+
 def test_the_interval_covers_no_gain_under_noise():
     random = np.random.default_rng(0)
     gains = [Gain.of(dict(enumerate(random.lognormal(size=(30, 2)))), 0.1) for _ in range(100)]
