@@ -1,5 +1,7 @@
+import doctest
 import itertools
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -169,3 +171,10 @@ def test_a_bad_file_of_features_is_refused_with_its_cause(tmp_path, old, new, me
     (path := tmp_path / "features.csv").write_text(FILE.replace(old, new))
     with pytest.raises(rb.InputError, match=message):
         read_features(path, rb.Network.from_layers(layers(0, 5)))
+
+
+def test_the_manuals_example_runs():
+    page = Path(__file__).parents[3] / "docs/questions.md"
+    failed, attempted = doctest.testfile(str(page), module_relative=False)
+    assert attempted
+    assert not failed
