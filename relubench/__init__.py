@@ -102,7 +102,7 @@ _MODULES = {
 
 
 def verify(
-    network: Network | str | PathLike[str],
+    network: Network | str | PathLike[str] | Mapping[str, Network | str | PathLike[str]],
     prop: Property | str | PathLike[str],
     *,
     strategy: str = "auto",
@@ -195,6 +195,10 @@ def _read(network: object, prop: object) -> tuple[Network, Property]:
 
     network = read_onnx(Path(network)) if isinstance(network, str | PathLike) else network
     prop = read_vnnlib(Path(prop)) if isinstance(prop, str | PathLike) else prop
+    if isinstance(network, Mapping) and network and isinstance(prop, Property):
+        from networks.fitting import bind
+
+        return bind({name: _read(each, prop)[0] for name, each in network.items()}, prop)
     if not isinstance(network, Network) or not isinstance(prop, Property):
         given = f"{type(network).__name__} and {type(prop).__name__}"
         raise InputError(f"expected a Network and a Property, or their paths, not {given}")

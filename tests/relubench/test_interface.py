@@ -74,3 +74,18 @@ def test_a_users_package_that_hides_ours_is_named(tmp_path, monkeypatch, hider, 
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == status
     assert f"{hider} hides relubench's own package" in done.stderr
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [(1, "unsat"), (-1, "sat")])
+def test_several_networks_are_given_by_name(tmp_path, shift, verdict):
+    models = {"f": tmp_path / "f.onnx", "g": tmp_path / "g.onnx"}
+    for path, bias in zip(models.values(), (0, shift), strict=True):
+        relubench.write_onnx(relubench.Network.from_layers([([[1]], [bias])]), path)
+    (tmp_path / "query.vnnlib").write_text("""
+        (vnnlib-version <2.0>)
+        (declare-network f (declare-input A real [1,1]) (declare-output Y real [1,1]))
+        (declare-network g (declare-input B real [1,1]) (declare-output Z real [1,1]))
+        (assert (<= 0 A[0,0] 1)) (assert (<= 0 B[0,0] 1)) (assert (== A[0,0] B[0,0]))
+        (assert (<= Z[0,0] Y[0,0]))
+    """)
+    assert relubench.verify(models, tmp_path / "query.vnnlib").verdict == verdict
