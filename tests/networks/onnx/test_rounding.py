@@ -18,6 +18,12 @@ def step(graph, random, span):
 
     add, x, big, square = graph.add, graph.last, wild(), wild(4, 4)
     mean = wild(3)
+
+    def recurrent(cell, gates, **options):
+        weights = wild(1, 4 * gates, 4), wild(1, 4 * gates, 4), wild(1, 8 * gates)
+        add(cell, add("Reshape", x, [2, 6, 4]), *weights, hidden_size=4, **options)
+        add("Reshape", graph.last, SHAPE)
+
     steps = [
         lambda: add("Sub", add("Add", x, big), big),
         lambda: add("Div", add("Mul", x, big), big),
@@ -45,12 +51,14 @@ def step(graph, random, span):
             SHAPE,
             mode="linear",
         ),
+        lambda: recurrent("GRU", 3, linear_before_reset=int(random.integers(2))),
+        lambda: recurrent("LSTM", 4),
         lambda: add("Mean", x, big, -big),
         lambda: add("Conv", x, wild(3, 3, 3, 3), wild(3), pads=[1] * 4),
         lambda: add("AveragePool", x, kernel_shape=[3, 3], pads=[1] * 4),
         lambda: add("LeakyRelu", x, alpha=0.3),
     ]
-    steps[random.integers(len(steps) - (0 if graph.dtype == np.float32 else 6))]()  # float32 only
+    steps[random.integers(len(steps) - (0 if graph.dtype == np.float32 else 8))]()  # float32 only
 
 
 def enclosure(network, point):
