@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
@@ -102,6 +103,11 @@ def _classes(data: str, parts: list[Labelled]) -> Array:
             f"{data}: the labels must be whole numbers or words, for 2 to {MAX_CLASSES} classes, "
             f"but they take {len(names)} values, such as {names[-1]}"
         )
+    spellings: dict[str, str] = {}
+    for name in map(str, names if labels.dtype.kind == "U" else ()):
+        plain = unicodedata.normalize("NFKC", name).casefold().strip(".")
+        if (other := spellings.setdefault(plain, name)) != name:
+            raise InputError(f"{data}: {other!r} and {name!r} may be one class; spell them alike")
     return positions
 
 
