@@ -90,7 +90,7 @@ def test_features_are_scaled_each_on_its_own(tmp_path, content):
         ("a,label\n1,0.5\n2,0.7", "whole numbers or words"),
         ("a,label\n1,1\n2,1", "2 to 1000 classes"),
         ("town,a,label\nRome,1,0\nOslo,2,1", "line 2, column 1: 'Rome'"),
-        ("a,label\n1,cat\n2,Cat.", "may be one class"),
+        ("a,b,label\n1,2,cat\n2,1,Cat.", "may be one class"),
         ("label\n1\n2", "at least one of inputs"),
     ],
 )
