@@ -23,8 +23,11 @@ from networks.onnx.operators.shapes import MOVES
 from networks.onnx.values import entries
 
 BATCH_SIZE = 64
-LAYERS = ("Gemm", "MatMul", "Conv", "ConvTranspose")
+LAYERS = ("Gemm", "MatMul", "Conv", "ConvTranspose", "Einsum", "LinearClassifier")
+WEIGHT_ATTRIBUTES = ("coefficients", "intercepts")  # Where a LinearClassifier keeps its own.
 FIRST_MARK = 3.0  # Lowering leaves out weights of 0, and products with 1.
+
+Stored = onnx.TensorProto | onnx.AttributeProto
 
 
 class Trainer:
@@ -35,7 +38,7 @@ class Trainer:
         if not self._names:
             raise InputError(f"the network has no weights to train, in {', '.join(LAYERS)}")
         stored = _stored(model.graph)
-        self._arrays = [numpy_helper.to_array(stored[name]) for name in self._names]
+        self._arrays = [_read(stored[name]) for name in self._names]
         self.weights = np.concatenate([array.ravel() for array in self._arrays], dtype=float)
         count = self.weights.size
         self.network, ones, numbered = (
@@ -51,6 +54,9 @@ class Trainer:
                 index = ((marked - values) / np.where(factor, factor, 1)).round().astype(int)
                 self._links.append((place, values, values - FIRST_MARK * factor, factor, index))
         self._update_network()
+        probes = np.random.default_rng(0).random((4, self.network.input_size))
+        if not np.allclose(self.network(probes), lower(model)(probes), 1e-5, equal_nan=True):
+            raise InputError("cannot train it: an operator multiplies or adds its own weights")
 
     def _update_network(self) -> None:
         for _, values, offset, factor, index in self._links:
@@ -100,8 +106,7 @@ class Trainer:
         stored = _stored(model.graph)
         pieces = np.split(weights, np.cumsum([array.size for array in self._arrays])[:-1])
         for name, old, new in zip(self._names, self._arrays, pieces, strict=True):
-            value = new.reshape(old.shape).astype(dtype or old.dtype)
-            stored[name].CopyFrom(numpy_helper.from_array(value, stored[name].name))
+            _write(stored[name], new.reshape(old.shape).astype(dtype or old.dtype))
         return model
 
 
@@ -109,20 +114,40 @@ def random_batch(data: Dataset, rng: np.random.Generator) -> Dataset:
     return data[rng.integers(len(data), size=BATCH_SIZE)]
 
 
-def _stored(graph: onnx.GraphProto) -> dict[str, onnx.TensorProto]:
+def _stored(graph: onnx.GraphProto) -> dict[str, Stored]:
     tensors = [*graph.initializer, *(entry.values for entry in graph.sparse_initializer)]
-    constants = (node for node in graph.node if node.op_type == "Constant")
-    return {t.name: t for t in tensors} | {n.output[0]: n.attribute[0].t for n in constants}
+    stored: dict[str, Stored] = {tensor.name: tensor for tensor in tensors}
+    for node in graph.node:
+        for entry in node.attribute:
+            if node.op_type == "Constant":
+                stored[node.output[0]] = entry.t
+            elif entry.name in WEIGHT_ATTRIBUTES and node.op_type in LAYERS:
+                stored[f"{entry.name} of {node.output}"] = entry
+    return stored
+
+
+def _read(stored: Stored) -> Array:
+    if isinstance(stored, onnx.AttributeProto):
+        return np.array(stored.floats, np.float32)
+    return numpy_helper.to_array(stored)
+
+
+def _write(stored: Stored, value: Array) -> None:
+    if isinstance(stored, onnx.AttributeProto):
+        stored.floats[:] = value.tolist()
+    else:
+        stored.CopyFrom(numpy_helper.from_array(value, stored.name))
 
 
 def _layer_weights(graph: onnx.GraphProto) -> list[str]:
     """Constants that only layers read, perhaps rearranged, or that are added to their results."""
     stored = _stored(graph)
     floats = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE, onnx.TensorProto.FLOAT16
-    origins = {name: {name} if t.data_type in floats else set() for name, t in stored.items()}
+    tensors = {name: t for name, t in stored.items() if isinstance(t, onnx.TensorProto)}
+    origins = {name: {name} if t.data_type in floats else set() for name, t in tensors.items()}
     origins[""] = set()
     results: set[str] = set()
-    trained: set[str] = set()
+    trained = stored.keys() - tensors.keys()
     kept: set[str] = set()
     for node in graph.node:
         read = set().union(*(origins.get(name, ()) for name in node.input))

@@ -13,7 +13,8 @@ from networks.datasets import Dataset
 from networks.datasets.spreadsheet import NUMBER
 from networks.errors import InputError
 from networks.files import blaming
-from networks.formula import at_most
+from networks.formula import any_of, at_most
+from networks.heads import gives_index
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.onnx import Runtime, read_onnx
@@ -24,7 +25,7 @@ CHANNELS = (1, 3, 4)
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """One output a class, or a single logit or sigmoid that chooses between classes 0 and 1.
+    """It gives a score a class, the best one's index, or one score for class 1 against class 0.
 
     A class is known by its position. `names` holds what the model calls each.
     """
@@ -77,6 +78,8 @@ class Classifier:
     def scores(self, inputs: Array) -> Array:
         """A score for each class as onnxruntime gives it, for one input a row."""
         outputs = np.array([self.runtime(row) for row in inputs])
+        if gives_index(self.network.head):
+            return (outputs == np.arange(self.classes)).astype(float)
         missing = self.classes - outputs.shape[1]
         return np.pad(outputs, ((0, 0), (missing, 0)), constant_values=self.threshold)
 
@@ -90,6 +93,9 @@ class Classifier:
         return self.names[scores.argmax()]
 
     def keeps_class(self, input_set: InputSet, label: int) -> Property:
+        if gives_index(self.network.head):
+            sides = (at_most(sign * label - 0.5, outputs={0: sign}) for sign in (1, -1))
+            return Property(input_set, any_of(sides))
         if self.network.output_size > 1:
             return Property(input_set, misclassified(label, self.classes))
         sign = 1 if label else -1
@@ -97,10 +103,11 @@ class Classifier:
 
 
 def _class_names(model: onnx.ModelProto, classes: int) -> list[str]:
-    """The keys of a map of scores, or what the graph makes of each result of its ArgMax."""
+    """Those that an operator lists, or what the graph makes of each result of its ArgMax."""
     graph, names = model.graph, list(range(classes))
-    if maps := [node for node in graph.node if node.op_type == "ZipMap"]:
-        names = onnx.helper.get_attribute_value(maps[0].attribute[0])
+    attributes = (attribute for node in graph.node for attribute in node.attribute)
+    if listed := [entry for entry in attributes if entry.name.startswith("classlabels_")]:
+        names = onnx.helper.get_attribute_value(listed[-1])
     elif winners := [node.output[0] for node in graph.node if node.op_type == "ArgMax"]:
         from onnx.reference import ReferenceEvaluator  # Slow to import.
 

@@ -37,6 +37,12 @@ GRAPHS = {
         h = MatMul(f, W) y = LogSoftmax(h)""",
         {"K": (2, 1, 2, 2), "slope": (2, 1, 1), "U": (2, 8, 2, 2), "B": (8,), "W": (8, 2)},
     ),
+    "smooth functions and a gate": (
+        "1,3",
+        """h = Gemm(x, W, B) t = Tanh(h) g = Einsum<equation="bi,ji->bj">(x, G) s = Sigmoid(g)
+        p = Mul(t, s) y = MatMul(p, V)""",
+        {"W": (3, 4), "B": (4,), "G": (4, 3), "V": (4, 2)},
+    ),
     "tied weights, and a product of constants": (
         "1,2",
         """m = MatMul(a, b) h = Gemm(x, m, B) r = Relu(h) t = Transpose(W)
@@ -49,8 +55,8 @@ GRAPHS = {
 def build(shape, body, constants):
     output = "2" if shape == "3" else "N,2"
     model = onnx.parser.parse_model(
-        f'<ir_version: 7, opset_import: ["": 13]> g (float[{shape}] x) => (float[{output}] y) '
-        f"{{ {body} }}"
+        f'<ir_version: 7, opset_import: ["": 13, "ai.onnx.ml": 1]> g (float[{shape}] x) '
+        f"=> (float[{output}] y) {{ {body} }}"
     )
     rng = np.random.default_rng(0)
     for name, size in constants.items():
@@ -94,8 +100,16 @@ def test_training_agrees_with_onnxruntime_and_learns(name):
     assert run(trained, inputs, shape) == pytest.approx(scores, abs=1e-3)
 
 
-def test_weights_in_constant_nodes_are_trained():
-    model = build("1,2", "W = Constant<value = float[2,2] {0, 1, 1, 0}>() y = MatMul(x, W)", {})
+@pytest.mark.parametrize(
+    "body",
+    [
+        "W = Constant<value = float[2,2] {0, 1, 1, 0}>() y = MatMul(x, W)",
+        """label, y = ai.onnx.ml.LinearClassifier<classlabels_ints=[0, 1],
+        coefficients=[0.0, 1.0, 1.0, 0.0], intercepts=[0.0, 0.0]>(x)""",
+    ],
+)
+def test_weights_inside_nodes_are_trained(body):
+    model = build("1,2", body, {})
     trainer = Trainer(model)
     trainer.fit(lambda: Dataset(np.eye(2), np.arange(2)), 30, 0.1)
     assert run(trainer.model(), np.eye(2, dtype="f"), (1, 2)).argmax(axis=1).tolist() == [0, 1]

@@ -94,6 +94,14 @@ def test_classes_have_the_models_own_labels(kind, table, first, second):
     assert found == [(first, first, ""), (second, second, first)]
 
 
+def test_a_model_may_give_only_the_index():
+    graph = f"(float[1,2] x) => (int64[1,1] y) {{ {SWAP} h = MatMul(x, W) y = ArgMax<axis=1>(h) }}"
+    task = write(graph, "a,b,label\n0.1,0.9,0\n0.52,0.5,1\n0.9,0.1,0")
+    run("robustness", *task, "--radius", 0.05, "--out", "out", "--no-plots")
+    last = rows(Path("out/accuracy.csv"))[-1]
+    assert (last["clean"], last["certified"], last["undecided"]) == ("2", "1", "0")
+
+
 def test_a_label_that_the_model_never_gives_is_refused():
     with pytest.raises(InputError, match="classes, 3, 7"):
         read(labelled("int64", "3, 7"), "a,b,label\n0.1,0.9,0")
