@@ -8,6 +8,7 @@ import numpy as np
 from onnx import numpy_helper
 from threadpoolctl import threadpool_limits
 
+from networks.arrays import unrolled
 from networks.errors import InputError
 from networks.families.family import Asking, Family, Proves, Question
 from networks.families.spec import FAMILIES, Spec
@@ -57,6 +58,8 @@ class Builder:
     def write_facts(self, path: Path) -> None:
         facts = {name: getattr(self.question, name) for name in ("expected", "radius", "accuracy")}
         layers = (node for node in self.network.nodes if isinstance(node, Affine))
-        arrays = (a for node in layers for a in (node.bias, *map(entries, node.terms.values())))
+        arrays = (
+            a for n in layers for a in (n.bias, *map(entries, map(unrolled, n.terms.values())))
+        )
         facts["nonzero_parameters"] = int(sum(map(np.count_nonzero, arrays)))
         path.write_text(json.dumps(facts))

@@ -14,6 +14,7 @@ from networks.datasets import Dataset
 from networks.errors import InputError
 from networks.families.cache import cached
 from networks.families.family import Asking, Question
+from networks.families.live_parts import live_parts
 from networks.network import Network
 from networks.property import Property
 
@@ -79,14 +80,16 @@ def _open_image(asking: Asking, data: Dataset, correct: Array) -> int:
     radius, row = spec.radius, -1
 
     def write_next(path: Path) -> None:
-        for later in (row + 1 + np.flatnonzero(correct[row + 1 :])).tolist():
+        rows = row + 1 + np.flatnonzero(correct[row + 1 :])
+        boxes = ((data.inputs[rows].astype(float) + step).clip(0, 1) for step in (-radius, radius))
+        for later, part in zip(rows.tolist(), live_parts(network, *boxes), strict=True):
             prop = _ball(network, data, later, radius)
             if spec.unproved_by:
                 if not proves:
                     raise InputError("only a suite can set unproved_by")
-                if proves(spec.unproved_by, network, prop):
+                if proves(spec.unproved_by, part, prop):
                     continue
-            if attack(network, prop, spec.seed) is None:
+            if attack(part, prop, spec.seed) is None:
                 path.write_text(str(later))
                 return
         raise InputError(f"only {index} held-out images are left open at radius {radius:g}")

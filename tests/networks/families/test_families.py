@@ -15,6 +15,7 @@ from networks.datasets import digits
 from networks.errors import InputError
 from networks.families import Spec, cache, generate
 from networks.families.calibration import choose_image
+from networks.families.live_parts import live_parts
 from networks.formula import holds
 from networks.onnx import Runtime, read_onnx
 from networks.vnnlib import read_vnnlib
@@ -143,6 +144,15 @@ def test_a_plug_in_family_is_made_again_when_its_code_changes(tmp_path):
         subprocess.run(command, env=environment, check=True)
         [path] = (tmp_path / bias / "onnx").iterdir()
         assert read_onnx(path)(np.zeros(1)).tolist() == [16, float(bias)]
+
+
+def test_live_parts_compute_the_same_in_their_boxes():
+    _, network, _ = load(Spec("digits", 32, 2))
+    images = digits()[1].inputs[:130]
+    for image, part in zip(images, live_parts(network, images - 0.02, images + 0.02), strict=True):
+        points = image + np.random.default_rng(0).choice([-0.02, 0.02], (20, 64))
+        assert part(points) == pytest.approx(network(points))
+    assert part.relu_count < network.relu_count
 
 
 def test_misclassified_images_are_replaced_by_distinct_spares():
