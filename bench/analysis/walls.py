@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import bdtr, bdtrc
 
 from bench.analysis.censored import Line, censored_line
-from bench.analysis.labels import MISSING, number
+from bench.analysis.labels import MISSING, count, number
 from bench.analysis.shares import crossing
 from bench.analysis.statistics import Estimate
 from bench.analysis.sweeps import LADDER
@@ -84,7 +84,8 @@ class Wall:
 
 
 def _size_text(size: float) -> str:
-    return number(float(f"{size:.3g}"))
+    rounded = float(f"{size:.3g}")
+    return count(rounded) if 1e3 <= rounded < 1e12 else number(rounded)
 
 
 def find_walls(
