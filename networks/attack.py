@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from networks.property import Property
 from networks.query import Query
 
 FIRST_STEP, LAST_STEP = 0.5, 0.004  # As shares of the box's width.
+MOST_ACTIVATIONS = 20_000_000  # Of all the points that descend at once.
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,7 @@ class Best:
     """For each case, the least z found and the parameters that gave it."""
 
     values: Array
-    points: Array
+    points: Any  # An array, or a list of them where many cases share one.
 
 
 def attack(network: Network, prop: Property, seed: int = 0) -> Array | None:
@@ -36,7 +38,6 @@ def attack(network: Network, prop: Property, seed: int = 0) -> Array | None:
     return point if query.z(query.margins(point)) <= 0 else None
 
 
-@np.errstate(over="ignore", invalid="ignore")  # Single precision may overflow; replay decides.
 def descend(
     query: Query,
     targets: Sequence[Case],
@@ -48,8 +49,35 @@ def descend(
 ) -> Best:
     """Descend on each case from `restarts` points, stopping early at a clear violation.
 
-    With `samples`, the starts are the best of that many random points a case.
+    With `samples`, the starts are the best of that many random points a case. Where memory
+    has no room for all cases, those nearest to a violation get half of it, and chance the rest.
     """
+    room = max(1, MOST_ACTIVATIONS // sum(query.margins.sizes))
+    each = max(1, room // len(targets))
+    restarts, samples = min(restarts, each), min(samples, each)
+    if len(targets) <= room:
+        return _descend(query, targets, random, restarts, steps, samples, deadline)
+    anchor = query.input_set.anchor
+    order = query.max_layers([case.formula for case in targets])(query.margins(anchor)).argsort()
+    random.shuffle(order[-(-room // 2) :])
+    chosen = order[:room].tolist()
+    found = _descend(query, [targets[i] for i in chosen], random, 1, steps, 0, deadline)
+    values, points = np.full(len(targets), np.inf), [anchor] * len(targets)
+    for index, value, point in zip(chosen, found.values, found.points, strict=True):
+        values[index], points[index] = value, point
+    return Best(values, points)
+
+
+@np.errstate(over="ignore", invalid="ignore")  # Single precision may overflow; replay decides.
+def _descend(
+    query: Query,
+    targets: Sequence[Case],
+    random: np.random.Generator,
+    restarts: int,
+    steps: int,
+    samples: int,
+    deadline: Deadline,
+) -> Best:
     layers = query.max_layers([case.formula for case in targets])
     network = in_single_precision(chain(query.margins, layers))
     boxes = np.array([(case.lower, case.upper) for case in targets])

@@ -41,6 +41,23 @@ class Taps:
         return np.lexsort(self.inside)
 
     @cached_property
+    def classes(self) -> list[tuple[NDArray, NDArray | slice, NDArray]]:
+        """Output positions, the taps that they use, and the table for those, one position a row.
+
+        Most taps of a transposed convolution with strides read nothing.
+        """
+        if self.inside.mean() > 0.5:
+            return [(np.arange(self.table.shape[1]), slice(None), self.table.T.copy())]
+        changes = np.diff(self.inside[:, self.order]).any(axis=0)
+        classes = np.split(self.order, 1 + np.flatnonzero(changes))
+        found = ((positions, np.flatnonzero(self.inside[:, positions[0]])) for positions in classes)
+        return [(at, used, self.table.T[np.ix_(at, used)]) for at, used in found if used.size]
+
+    @cached_property
+    def most_inside(self) -> int:
+        return int(self.inside.sum(axis=0).max())
+
+    @cached_property
     def reversed(self) -> "Taps":
         table = np.full((len(self.table), math.prod(self.inputs)), self.table.shape[1])
         taps, positions = np.nonzero(self.inside)
@@ -52,7 +69,7 @@ class Taps:
 class Convolution:
     """The matrix from (group, channel, position) to (group, filter, position), or its transpose.
 
-    `kernels` is (group, channel, tap, filter). Products sum the same terms as the matrix would,
+    `kernels` is (group, tap, channel, filter). Products sum the same terms as the matrix would,
     and some zeros, so the same bounds on their rounding hold.
     """
 
@@ -71,7 +88,7 @@ class Convolution:
     @property
     def _kernels(self) -> NDArray:
         if self.transposed not in self._contiguous:
-            kernels = self.kernels.swapaxes(1, 3) if self.transposed else self.kernels
+            kernels = self.kernels.swapaxes(2, 3) if self.transposed else self.kernels
             self._contiguous[self.transposed] = np.ascontiguousarray(kernels)
         return self._contiguous[self.transposed]
 
@@ -82,7 +99,7 @@ class Convolution:
 
     @property
     def output_shape(self) -> tuple[int, ...]:
-        groups, channels, _, filters = self.kernels.shape
+        groups, _, channels, filters = self.kernels.shape
         if self.transposed:
             return groups * channels, *self.taps.inputs
         return groups * filters, *self.taps.outputs
@@ -94,13 +111,12 @@ class Convolution:
     @property
     def size(self) -> int:
         """The weights of the matrix."""
-        return self.kernels[:, :, 0].size * int(np.count_nonzero(self.taps.inside))
+        return self.kernels[:, 0].size * int(np.count_nonzero(self.taps.inside))
 
     @property
     def fan_in(self) -> int:
         """The most terms in one output."""
-        channels = self.kernels.shape[3 if self.transposed else 1]
-        return channels * int(self._taps.inside.sum(axis=0).max())
+        return self.kernels.shape[3 if self.transposed else 2] * self._taps.most_inside
 
     @property
     def filters(self) -> NDArray:
@@ -131,7 +147,7 @@ class Convolution:
         return self._mapped(lambda kernels: (kernels < zero).astype(np.float32))
 
     def row_sums(self) -> NDArray:
-        by_tap = self._kernels.sum(axis=1, dtype=float).mT
+        by_tap = self._kernels.sum(axis=2, dtype=float).mT
         return (by_tap @ self._taps.inside).ravel()
 
     def scaled(self, factors: NDArray) -> "Convolution | None":
@@ -139,7 +155,7 @@ class Convolution:
         by_channel = factors.reshape(self.output_shape[0], -1)
         if (by_channel != by_channel[:, :1]).any():
             return None
-        shape = (len(self.kernels), -1, 1, 1) if self.transposed else (len(self.kernels), 1, 1, -1)
+        shape = (len(self.kernels), 1, -1, 1) if self.transposed else (len(self.kernels), 1, 1, -1)
         return self._mapped(lambda kernels: kernels * by_channel[:, 0].reshape(shape))
 
     def __rmatmul__(self, rows: Any) -> Any:
@@ -152,22 +168,33 @@ class Convolution:
             return (self.T.unrolled(used).T @ values[used]).tocsr()
         if not isinstance(values, np.ndarray):
             return NotImplemented
-        dtype, shape = np.result_type(self.kernels, values), (self.shape[0], *values.shape[1:])
         if not values.any():
-            return np.zeros(shape, dtype)
+            return np.zeros((self.shape[0], *values.shape[1:]), np.result_type(self.kernels, values))
+        return self._on_samples(values.T).T
+
+    def _on_samples(self, samples: NDArray) -> NDArray:
+        """Channels go last meanwhile, so that a window is gathered in a few long runs."""
+        dtype = np.result_type(self.kernels, samples)
         kernels, taps = self._kernels.astype(dtype, copy=False), self._taps
-        groups, channels, count, filters = kernels.shape
-        matrix, width = kernels.reshape(groups, -1, filters).mT, values[0].size
-        padded = np.zeros((groups * channels, math.prod(taps.inputs) + 1, width), dtype)
-        padded[:, :-1] = values.reshape(groups * channels, -1, width)
-        positions = taps.table.shape[1]
-        result = np.empty((groups, filters, positions * width), dtype)
-        step = max(-(-filters // width), GATHERED_ENTRIES // (len(padded) * count * width))
-        for start in range(0, positions, step):
-            gathered = padded.take(taps.table[:, start : start + step], axis=1)
-            out = result[:, :, start * width : (start + step) * width]
-            np.matmul(matrix, gathered.reshape(groups, channels * count, -1), out=out)
-        return result.reshape(shape)
+        groups, _, channels, filters = kernels.shape
+        inputs, outputs = math.prod(taps.inputs), math.prod(taps.outputs)
+        images = samples.reshape(-1, groups, channels, inputs).transpose(1, 0, 3, 2)
+        count = images.shape[1]
+        padded = np.zeros((groups, count, inputs + 1, channels), dtype)
+        padded[:, :, :-1] = images
+        padded = padded.reshape(groups, -1, channels)
+        result = np.zeros((groups, count * outputs, filters), dtype)
+        for positions, used, table in taps.classes:
+            matrix = kernels[:, used].reshape(groups, -1, filters)
+            step = max(filters, GATHERED_ENTRIES // (groups * matrix.shape[1]))
+            for start in range(0, count * len(positions), step):
+                windows = np.arange(start, min(start + step, count * len(positions)))
+                sample, place = np.divmod(windows, len(positions))
+                gathered = padded.take(table[place] + (inputs + 1) * sample[:, None], axis=1)
+                product = gathered.reshape(groups, len(windows), -1) @ matrix
+                result[:, sample * outputs + positions[place]] = product
+        result = result.reshape(groups, count, outputs, filters).transpose(1, 0, 3, 2)
+        return result.reshape(*samples.shape[:-1], -1)
 
     def on_rows(self, rows: NDArray, values: NDArray, wanted: NDArray) -> tuple[NDArray, NDArray]:
         """The product with a matrix that is zero but for these rows, in the same form.
@@ -175,7 +202,7 @@ class Convolution:
         It leaves out the rows that are not wanted, and those that no window carries a value to.
         """
         kernels, taps, width = self._kernels, self._taps, values.shape[1]
-        groups, channels, count, filters = kernels.shape
+        groups, count, channels, filters = kernels.shape
         kernels = kernels.reshape(groups, -1, filters)
         inputs, outputs = math.prod(taps.inputs), taps.table.shape[1]
         places = np.divmod(rows, inputs)
@@ -195,7 +222,8 @@ class Convolution:
             step = 1
         for start in range(0, len(positions), step):
             batch = positions[start : start + step]
-            index = slots[:, taps.table[:, batch]].reshape(groups, -1, len(batch))
+            index = slots[:, taps.table[:, batch]].reshape(groups, channels, count, -1)
+            index = index.swapaxes(1, 2).reshape(groups, -1, len(batch))
             used = np.flatnonzero((index < len(rows)).any(axis=(0, 2)))
             gathered = padded.take(index[:, used], axis=0).reshape(groups, len(used), -1)
             product = (kernels.take(used, axis=1).mT @ gathered).reshape(-1, width)
@@ -209,7 +237,7 @@ class Convolution:
         """These rows of the matrix, or all."""
         rows = np.arange(self.shape[0]) if rows is None else rows
         kernels, taps = self._kernels, self._taps
-        _, channels, _, filters = kernels.shape
+        _, _, channels, filters = kernels.shape
         if (weights := len(rows) * self.fan_in) > MOST_UNROLLED:
             raise InputError(
                 f"a convolution written out as {weights:,} weights exceeds the limit of "
@@ -217,7 +245,7 @@ class Convolution:
             )
         channel, position = np.divmod(rows, taps.table.shape[1])
         group, own = np.divmod(channel, filters)
-        values = kernels[group, :, :, own]
+        values = kernels[group, :, :, own].mT
         used = taps.inside.T[position, None] & (values != 0)
         first = (group[:, None] * channels + np.arange(channels)) * math.prod(taps.inputs)
         columns = first.astype(np.int32)[:, :, None] + taps.table.T[position, None].astype(np.int32)

@@ -39,9 +39,10 @@ class BackSubstitution:
                 slopes = self._optimised(Relaxation(network.single, *domain), objective)
             return relaxation.bound(relaxation.substitute(objective, slopes))
 
-        return both_sides(
-            network, value, max(32, BATCH_ENTRIES // (2 * network.variables)), substitute
-        )
+        # Weights that no cache holds are read once for each batch, which must then be wider.
+        fewest = 128 if not self.steps and network.weights.size > 10 * BATCH_ENTRIES else 32
+        rows_at_once = max(fewest, BATCH_ENTRIES // (2 * network.variables))
+        return both_sides(network, value, rows_at_once, substitute)
 
     def _optimised(self, relaxation: Relaxation, objective: Array) -> Array:
         slopes = np.repeat(relaxation.default_slopes, objective.shape[1], axis=1)

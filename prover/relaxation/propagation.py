@@ -229,6 +229,7 @@ class Propagation:
         lower, upper = self.bounds.of(node.source)
         varies = needed & (value.absolute_times(np.ones(value.matrix.shape[1])) > 0)
         self._tighten_cheaply(value, lower, upper, needed)
+        varies &= np.ptp(node.curve.offsets(lower, upper, 0.0), axis=0) > node.negligible
         self._tighten(value, lower, upper, varies, every=True)
         least, most = (np.where(needed, side, 0) for side in node.curve.offsets(lower, upper, 0.0))
         check_size(least, most)

@@ -110,7 +110,7 @@ def _structured(kernels: Array, axes: list[Axis], groups: int, batch: int) -> Co
     inputs, outputs = zip(*((axis.length, axis.count) for axis in axes), strict=True)
     [windows] = _windows(axes, 1)
     table = np.where(windows < 0, math.prod(inputs), windows).T.astype(np.intp, order="C")
-    by_group = np.moveaxis(kernels.reshape(groups, -1, kernels.shape[1], len(table)), 1, 3)
+    by_group = kernels.reshape(groups, -1, kernels.shape[1], len(table)).swapaxes(1, 3)
     return Convolution(np.tile(by_group, (batch, 1, 1, 1)).copy(), Taps(table, inputs, outputs))
 
 
