@@ -17,7 +17,8 @@ from networks.property import Property
 from networks.query import Query
 
 FIRST_STEP, LAST_STEP = 0.5, 0.004  # As shares of the box's width.
-MOST_ACTIVATIONS = 20_000_000  # Of all the points that descend at once.
+# For all the points that descend at once. A longer descent may also be a wider one.
+MOST_ACTIVATIONS, WORK_A_STEP = 20_000_000, 2e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +50,11 @@ def descend(
 ) -> Best:
     """Descend on each case from `restarts` points, stopping early at a clear violation.
 
-    With `samples`, the starts are the best of that many random points a case. Where memory
-    has no room for all cases, those nearest to a violation get half of it, and chance the rest.
+    With `samples`, the starts are the best of that many random points a case. Where there
+    is no room for all cases, those nearest to a violation get half of it, and chance the rest.
     """
-    room = max(1, MOST_ACTIVATIONS // sum(query.margins.sizes))
+    affordable = int(WORK_A_STEP * steps / query.margins.parameter_count)
+    room = max(1, min(affordable, MOST_ACTIVATIONS // sum(query.margins.sizes)))
     each = max(1, room // len(targets))
     restarts, samples = min(restarts, each), min(samples, each)
     if len(targets) <= room:

@@ -10,13 +10,15 @@ from encoders.bounds import TooLarge
 from encoders.rounding import rounding_error
 from networks.arrays import Array, Weights, fan_in
 from networks.deadline import Deadline
+from networks.network import Network
 from networks.rounding import ErrorModel
 from prover.relaxation.drift import COMPOUNDED, Drift
 from prover.relaxation.patches import Patch, neighbours
 
 MOST_COEFFICIENTS = 1e9  # That the backward passes from one tensor may go through.
 # Over the real numbers, probes take over from backward passes of more multiply-adds than this.
-MOST_EXACT_WORK = 1e11
+MOST_EXACT_WORK = 3e10
+FEW_ROWS = 128  # That many more open neurons cost less than probes.
 # The mean square of k standard normal numbers is below t with a chance under (e t)^(k / 2).
 PROBES, PROBE_CHANCE = 16, 1e-20
 LEAST_MEAN_SQUARE = PROBE_CHANCE ** (2 / PROBES) / math.e
@@ -31,13 +33,13 @@ class PatchedDrift(Drift):
 
     def __init__(
         self,
-        inputs: int,
+        network: Network,
         errors: ErrorModel | None,
         shapes: dict[int, tuple[int, ...]],
         deadline: Deadline,
     ) -> None:
-        super().__init__(inputs, errors)
-        self.shapes, self.deadline = shapes, deadline
+        super().__init__(network.input_size, errors)
+        self.shapes, self.deadline, self.last = shapes, deadline, len(network.nodes)
         self._carried = [self.total[0]]  # Each total as it came through its links.
 
     def add(self, links: dict[int, Weights], own: Array) -> None:
@@ -50,8 +52,9 @@ class PatchedDrift(Drift):
         if not rows.size:
             return
         weights = sum(link.size for links in self.links[: tensor + 1] for link in links.values())
-        if not self.errors and len(rows) > PROBES and len(rows) * weights > MOST_EXACT_WORK:
-            self._probe(tensor)
+        if not self.errors and max(len(rows), FEW_ROWS) * weights > MOST_EXACT_WORK:
+            if len(rows) > FEW_ROWS or tensor == self.last:
+                self._probe(tensor)
             return
         groups = neighbours(rows, self.shapes.get(tensor, total.shape))
         # A pass's own rounding at a tensor is at most this share of what is carried there.

@@ -73,7 +73,7 @@ class Propagation:
         self.bounds = Bounds([lower.copy()], [upper.copy()])
         self.drift, self._patcher = Drift(network.input_size, errors), None
         if shapes := image_shapes(network):
-            self.drift = PatchedDrift(network.input_size, errors, shapes, deadline)
+            self.drift = PatchedDrift(network, errors, shapes, deadline)
             self._patcher = Patcher(shapes)
         self.kept: dict[int, Kept] = {}  # By the tensor of their ReLU.
 

@@ -8,12 +8,13 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
+from encoders.bounds import TooLarge
 from encoders.expression import Expression, widened
 from encoders.rounding import rounding_error
 from networks.arrays import Array, Matrix, dense
 from prover.relaxation.curved import Curved
 
-DENSE_ENTRIES = 20_000_000
+DENSE_ENTRIES, MOST_ENTRIES = 20_000_000, 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,15 +112,26 @@ class Reduced:
         neurons = self.neurons + len(layer.offset)
         if neurons == self.neurons:
             return self
-        blocks = [widened(m, self.inputs + neurons) for m in (self.weights, layer.matrix)]
-        entries = neurons * (self.inputs + neurons)
-        if entries <= max(DENSE_ENTRIES, 8 * sum(block.size for block in blocks)):
-            weights = np.vstack([dense(block) for block in blocks])
+        blocks, columns = (self.weights, layer.matrix), self.inputs + neurons
+        stored = sum(b.shape[0] * columns if isinstance(b, np.ndarray) else b.size for b in blocks)
+        is_dense = neurons * columns <= max(DENSE_ENTRIES, 8 * stored)
+        if neurons * columns > MOST_ENTRIES:
+            is_dense = False
+            stored = sum(np.count_nonzero(b) if isinstance(b, np.ndarray) else b.size for b in blocks)
+            if stored > MOST_ENTRIES / 2:
+                raise TooLarge(f"the neurons whose sign is open have over {MOST_ENTRIES // 2:,} weights")
+        if is_dense:
+            weights = np.zeros((neurons, self.inputs + neurons))
+            weights[: self.neurons, : self.variables] = dense(self.weights)
+            weights[self.neurons :, : layer.matrix.shape[1]] = dense(layer.matrix)
         else:
-            weights = sparse.vstack([sparse.csr_array(block) for block in blocks], format="csr")
+            weights = sparse.vstack([widened(sparse.csr_array(b), columns) for b in blocks], "csr")
         bias, slack = np.append(self.bias, layer.offset), np.append(self.slack, layer.slack)
         curves = {**self.curves, self.neurons: curved} if curved else self.curves
-        return Reduced(self.inputs, weights, bias, slack, (*self.edges, neurons), curves)
+        result = Reduced(self.inputs, weights, bias, slack, (*self.edges, neurons), curves)
+        if neurons * columns > 10**6:  # Summing the earlier layers again would cost.
+            vars(result)["size"] = np.append(self.size, layer.size)
+        return result
 
     def before(self, neurons: int) -> "Reduced":
         """The layers that end at or before this neuron number."""
