@@ -65,7 +65,7 @@ class Bounds:
             lower, upper = self.lower[source], self.upper[source]
             error = rounding_error(lower.size + len(node.terms)) * np.maximum(-lower, upper)
             middle = middle + weights @ ((upper + lower) / 2)
-            reach = reach + abs(weights) @ ((upper - lower) / 2 + error)
+            reach = reach + node.absolute[source] @ ((upper - lower) / 2 + error)
         # An overflow must not leave a NaN, which would make a live neuron look dead.
         finite = np.isfinite(np.abs(middle) + reach)
         return np.where(finite, middle - reach, -np.inf), np.where(finite, middle + reach, np.inf)
@@ -97,8 +97,8 @@ class Bounds:
         for tensor, node in reversed(list(enumerate(network.nodes, 1))):
             match node:
                 case Affine():
-                    for source, weights in node.terms.items():
-                        needed[source] |= needed[tensor] @ abs(weights) > 0
+                    for source, sizes in node.absolute.items():
+                        needed[source] |= needed[tensor] @ sizes > 0
                 case Relu():
                     needed[node.source] |= needed[tensor] & (self.upper[node.source] > 0)
                 case Smooth():
@@ -118,7 +118,7 @@ def own_error(
     """What running the node adds to its result, given the limits of each tensor."""
     if errors and isinstance(node, Affine) and node.rounding:
         sizes = {source: np.abs(limits(source)).max(axis=0) for source in node.terms}
-        return errors.error(node.terms, node.rounding, sizes)
+        return errors.error(node.absolute, node.rounding, sizes)
     if errors and isinstance(node, Smooth):
         return node.curve.error(*limits(node.source), errors.dtype)
     return 0.0

@@ -39,7 +39,7 @@ class Expression:
     def of_affine(
         cls, node: Affine, sources: "Sequence[Expression] | Mapping[int, Expression]"
     ) -> "Expression":
-        images = [sources[source].times(weights) for source, weights in node.terms.items()]
+        images = [sources[src].times(w, node.absolute[src]) for src, w in node.terms.items()]
         return sum(images, cls.constant(node.bias))
 
     @cached_property
@@ -50,12 +50,15 @@ class Expression:
     def absolute_times(self, vector: Array) -> Array:
         return abs(self.matrix) @ vector
 
-    def times(self, weights: Weights) -> "Expression":
-        slack = abs(weights) @ (self.slack + rounding_error(len(self.offset)) * self.size)
+    def times(self, weights: Weights, absolute: Weights | None = None) -> "Expression":
+        absolute = abs(weights) if absolute is None else absolute
+        slack = absolute @ (self.slack + rounding_error(len(self.offset)) * self.size)
         return Expression(compact(weights @ self.matrix), weights @ self.offset, slack)
 
     def __add__(self, other: "Expression") -> "Expression":
         narrow, wide = sorted((self.matrix, other.matrix), key=lambda matrix: matrix.shape[1])
+        if sparse.issparse(wide) and 8 * narrow.size + 10**6 < wide.shape[0] * wide.shape[1]:
+            narrow = sparse.csr_array(narrow)  # Or the sum would be dense, and nearly all zeros.
         total = wide + widened(narrow, wide.shape[1]) if narrow.shape[1] else wide
         slack = self.slack + other.slack + rounding_error(0) * (self.size + other.size)
         return Expression(total, self.offset + other.offset, slack)

@@ -169,7 +169,9 @@ class Convolution:
         if not isinstance(values, np.ndarray):
             return NotImplemented
         if not values.any():
-            return np.zeros((self.shape[0], *values.shape[1:]), np.result_type(self.kernels, values))
+            return np.zeros(
+                (self.shape[0], *values.shape[1:]), np.result_type(self.kernels, values)
+            )
         return self._on_samples(values.T).T
 
     def _on_samples(self, samples: NDArray) -> NDArray:

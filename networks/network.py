@@ -24,6 +24,10 @@ class Affine:
     bias: Array
     rounding: Rounding | None = None
 
+    @cached_property
+    def absolute(self) -> dict[int, Weights]:
+        return {source: abs(weights) for source, weights in self.terms.items()}
+
 
 @dataclass(frozen=True, eq=False)
 class Relu:

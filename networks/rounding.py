@@ -57,18 +57,21 @@ class ErrorModel:
 
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def error(
-        self, terms: Mapping[int, Weights], rounding: Rounding, magnitudes: Mapping[int, Array]
+        self, absolute: Mapping[int, Weights], rounding: Rounding, magnitudes: Mapping[int, Array]
     ) -> Array:
-        """For each output, given its sources' greatest magnitudes. Infinite if it may overflow."""
-        size = sum((abs(w) @ magnitudes[src] for src, w in terms.items()), rounding.bias_size)
+        """For each output, given its sources' greatest magnitudes. Infinite if it may overflow.
+
+        `absolute` holds the magnitudes of the weights.
+        """
+        size = sum((w @ magnitudes[src] for src, w in absolute.items()), rounding.bias_size)
         error = self.rate(rounding) * size
         if self.assumes(rounding):
             biased = sum(
                 _biased_terms(w, magnitudes[src], size, math.sqrt(4 * self.unit * rounding.count))
-                for src, w in terms.items()
+                for src, w in absolute.items()
             )
             error *= np.fmin(1, (DEVIATIONS * math.sqrt(rounding.count) + biased) / rounding.count)
-        largest = max((magnitudes[source].max(initial=0) for source in terms), default=0)
+        largest = max((magnitudes[source].max(initial=0) for source in absolute), default=0)
         peak = np.maximum(size, rounding.peak[0] * largest + rounding.peak[1])
         fits = peak * (1 + self.rate(rounding)) < np.finfo(self.dtype).max
         return np.where(fits, error + rounding.floor, np.inf)
@@ -80,9 +83,9 @@ def _biased_terms(weights: Weights, magnitudes: Array, size: Array, small: float
     Equal terms round alike, and tiny ones are absorbed. A term is not tiny unless its weight or its
     source is below the share `small` of what is usual in its sum.
     """
-    total = abs(weights) @ np.ones(len(magnitudes))
+    total = weights @ np.ones(len(magnitudes))
     if isinstance(weights, Convolution):  # A window on the padding holds some of its filter.
-        mean = total / np.maximum((abs(weights) > 0).row_sums(), 1)
+        mean = total / np.maximum((weights > 0).row_sums(), 1)
         biased = _biased_weights(weights.filters, small)[0].repeat(
             len(total) // len(weights.filters)
         )
@@ -90,18 +93,18 @@ def _biased_terms(weights: Weights, magnitudes: Array, size: Array, small: float
         biased, mean = _biased_weights(weights, small)
     usual = np.where(total > 0, size / total, 0)
     is_tiny = (magnitudes > 0) & (magnitudes < small * usual.max(initial=0))
-    on_tiny = np.where(total > 0, abs(weights) @ (1.0 * is_tiny) / mean, 0)
+    on_tiny = np.where(total > 0, weights @ (1.0 * is_tiny) / mean, 0)
     return biased + on_tiny
 
 
 def _biased_weights(weights: Matrix, small: float) -> tuple[Array, Array]:
     """For each row, how many weights repeat another or are tiny, and their mean magnitude."""
     if isinstance(weights, np.ndarray):
-        values = np.sort(np.abs(weights), axis=1)
+        values = np.sort(weights, axis=1)
         mean = values.sum(axis=1) / np.maximum(np.count_nonzero(values, axis=1), 1)
         is_biased = (np.diff(values, prepend=0) == 0) | (values < small * mean[:, None])
         return (is_biased & (values > 0)).sum(axis=1), mean
-    rows = sparse.csr_array(abs(weights))
+    rows = sparse.csr_array(weights)
     counts = np.diff(rows.indptr)
     row, mean = np.repeat(np.arange(len(counts)), counts), rows.sum(axis=1) / np.maximum(counts, 1)
     values = rows.data[np.lexsort((rows.data, row))]

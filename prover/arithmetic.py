@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -21,6 +22,7 @@ from networks.rounding import ErrorModel
 from prover.options import Options
 from prover.relaxation.back_substitution import BackSubstitution
 from prover.relaxation.drift import allowance
+from prover.relaxation.patched_drift import drift_in
 from prover.relaxation.propagation import Propagation
 
 # The questions to try, in order. None is the one over the real numbers.
@@ -68,15 +70,17 @@ def with_allowance(query: Query, bounds: Bounds, deadline: Deadline) -> Query:
     if not query.errors:
         return query
     margins, box = query.margins, query.input_set
+    drift = partial(drift_in, margins, query.errors, deadline)
     try:
-        allowed = replace(query, allowance=allowance(margins, bounds, query.errors))
+        allowed = replace(query, allowance=allowance(margins, bounds, drift()))
         if leaves_room(allowed, NEGLIGIBLE_SHARE) or allowed.still_open(bounds.lower[-1]) == FALSE:
             return allowed
     except Overflow:
         pass
     # Loose bounds overstate both the values and the number of ReLUs that an error can switch.
-    tighter = Propagation(margins, box.lower, box.upper, [BackSubstitution(0, deadline)], bounds)
-    return replace(query, allowance=allowance(margins, tighter.bounds, query.errors))
+    tighteners = [BackSubstitution(0, deadline)]
+    tighter = Propagation(margins, box.lower, box.upper, tighteners, bounds, deadline=deadline)
+    return replace(query, allowance=allowance(margins, tighter.bounds, drift()))
 
 
 def leaves_room(query: Query, share: float) -> bool:

@@ -1,6 +1,7 @@
 """How far rounding errors move each tensor. See docs/method.md, "Rounding"."""
 
 from collections.abc import Callable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +11,8 @@ from encoders.expression import compact
 from networks.arrays import Array, Matrix, Weights
 from networks.network import Affine, Max, Network, Node, Relu, Smooth, unsupported
 from networks.rounding import ErrorModel
+
+Links: TypeAlias = dict[int, Weights]
 
 # A total within this factor of the tensor's own error has little to gain from a backward pass.
 COMPOUNDED = 8
@@ -26,12 +29,14 @@ class Drift:
     def __init__(self, inputs: int, errors: ErrorModel | None) -> None:
         self.errors = errors
         self.sampled = False  # Whether some total rests on random probes.
-        self.links: list[dict[int, Weights]] = [{}]
+        self.links: list[Links] = [{}]
         self.own, self.total = [np.zeros(inputs)], [np.zeros(inputs)]
 
-    def add(self, links: dict[int, Weights], own: Array) -> None:
+    def add(self, links: Links, own: Array, sizes: Links | None = None) -> None:
+        """`sizes` are the links' magnitudes, if they are at hand."""
         links = {source: link for source, link in links.items() if self.total[source].any()}
-        carried = (_apply(self.total[source], abs(link).T) for source, link in links.items())
+        sizes = sizes or {source: abs(link) for source, link in links.items()}
+        carried = (_apply(self.total[source], sizes[source].T) for source in links)
         self.total.append(sum(carried, own) * (1 + 1e-9))
         self.links.append(links)
         self.own.append(own)
@@ -71,9 +76,8 @@ def _apply(values: Matrix, link: Weights) -> Matrix:
     return values * link if link.ndim == 1 else values @ link
 
 
-def allowance(network: Network, bounds: Bounds, errors: ErrorModel) -> Array:
+def allowance(network: Network, bounds: Bounds, drift: Drift) -> Array:
     """How far each output as run can lie from its real value, given bounds on the real values."""
-    drift = Drift(network.input_size, errors)
 
     def limits(tensor: int) -> tuple[Array, Array]:
         return bounds.lower[tensor] - drift.total[tensor], bounds.upper[tensor] + drift.total[
@@ -83,7 +87,8 @@ def allowance(network: Network, bounds: Bounds, errors: ErrorModel) -> Array:
     for node in network.nodes:
         match node:
             case Affine():
-                drift.add(node.terms, drift.error_of(node, limits) + np.zeros(len(node.bias)))
+                own = drift.error_of(node, limits) + np.zeros(len(node.bias))
+                drift.add(node.terms, own, node.absolute)
             case Smooth():
                 drift.refine(node.source, drift.total[node.source] > 0)
                 error, (least, most) = (

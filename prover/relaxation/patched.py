@@ -33,7 +33,7 @@ class Patched(Expression):
             assert isinstance(source, Patched)
             matrix += source.matrix.times(weights, wanted)
             offset = offset + weights @ source.offset
-            slack = slack + abs(weights) @ (source.slack + error * source.size)
+            slack = slack + node.absolute[tensor] @ (source.slack + error * source.size)
         return cls(matrix, offset, slack)
 
     @cached_property

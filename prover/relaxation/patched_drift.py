@@ -1,4 +1,4 @@
-"""Drift in large convolutional networks. See docs/verdicts.md, "Large convolutional networks"."""
+"""Drift in large convolutional networks. See docs/method.md, "Large convolutional networks"."""
 
 import math
 from collections.abc import Iterator
@@ -10,9 +10,10 @@ from encoders.bounds import TooLarge
 from encoders.rounding import rounding_error
 from networks.arrays import Array, Weights, fan_in
 from networks.deadline import Deadline
-from networks.network import Network
+from networks.network import Network, sources
 from networks.rounding import ErrorModel
-from prover.relaxation.drift import COMPOUNDED, Drift
+from prover.relaxation.drift import COMPOUNDED, Drift, Links
+from prover.relaxation.patched import image_shapes
 from prover.relaxation.patches import Patch, neighbours
 
 MOST_COEFFICIENTS = 1e9  # That the backward passes from one tensor may go through.
@@ -32,18 +33,18 @@ class PatchedDrift(Drift):
     """Its backward passes stay within receptive fields, and skip the neurons that are off."""
 
     def __init__(
-        self,
-        network: Network,
-        errors: ErrorModel | None,
-        shapes: dict[int, tuple[int, ...]],
-        deadline: Deadline,
+        self, network: Network, errors: ErrorModel | None, deadline: Deadline, sample: bool
     ) -> None:
         super().__init__(network.input_size, errors)
-        self.shapes, self.deadline, self.last = shapes, deadline, len(network.nodes)
+        self.shapes, self.deadline, self.last = image_shapes(network), deadline, len(network.nodes)
+        self._may_probe = sample and not errors
+        self._last_reader = dict.fromkeys(range(self.last + 1), self.last + 1)
+        for tensor, node in enumerate(network.nodes, 1):
+            self._last_reader |= dict.fromkeys(sources(node), tensor)
         self._carried = [self.total[0]]  # Each total as it came through its links.
 
-    def add(self, links: dict[int, Weights], own: Array) -> None:
-        super().add(links, own)
+    def add(self, links: Links, own: Array, sizes: Links | None = None) -> None:
+        super().add(links, own, sizes)
         self._carried.append(self.total[-1].copy())
 
     def refine(self, tensor: int, wanted: Array) -> None:
@@ -52,7 +53,7 @@ class PatchedDrift(Drift):
         if not rows.size:
             return
         weights = sum(link.size for links in self.links[: tensor + 1] for link in links.values())
-        if not self.errors and max(len(rows), FEW_ROWS) * weights > MOST_EXACT_WORK:
+        if self._may_probe and max(len(rows), FEW_ROWS) * weights > MOST_EXACT_WORK:
             if len(rows) > FEW_ROWS or tensor == self.last:
                 self._probe(tensor)
             return
@@ -82,33 +83,43 @@ class PatchedDrift(Drift):
                 pending[source] = pending[source].plus(moved) if source in pending else moved
 
     def _probe(self, last: int) -> None:
-        """Tighten every total from the effects of random errors, as Freivalds checks a product.
+        """Tighten totals from the effects of random errors, as Freivalds checks a product.
 
         An effect is normal, and its deviation is the 2-norm of the coefficients times the errors.
         """
         random, self.sampled = np.random.default_rng(last), True
-        last_reader = {src: at for at, links in enumerate(self.links[: last + 1]) for src in links}
-        effects: dict[int, Array] = {}
+        effects: dict[int, Array] = {}  # One probe a row.
         erring, spoilt = 0, rounding_error(0)
         for tensor, own in enumerate(self.own[: last + 1]):
             self.deadline.check()
-            links, rows = self.links[tensor], np.flatnonzero(own)
-            effect, error = np.zeros((len(own), PROBES)), np.zeros(len(own))
-            effect[rows] = own[rows, None] * random.standard_normal((len(rows), PROBES))
-            rate = rounding_error(sum(fan_in(link) for link in links.values() if link.ndim == 2))
+            links, error = self.links[tensor], np.zeros(len(own))
+            rate = rounding_error(
+                sum(fan_in(link) + 1 for link in links.values() if link.ndim == 2)
+            )
+            effect = (random.standard_normal if own.any() else np.zeros)((PROBES, len(own)))
+            effect *= own
             for source, link in links.items():
                 if _is_slopes(link):  # Ones and zeros, which are exact.
-                    effect += link[:, None] * effects[source]
+                    effect += link * effects[source]
                 else:
-                    effect += link @ effects[source]
-                    error += abs(link) @ (rate * np.abs(effects[source]).max(axis=1))
-            effects = {t: each for t, each in effects.items() if last_reader.get(t, 0) > tensor}
-            effects[tensor], erring = effect, erring + len(rows)
-            # The probes' own rounding is a share `spoilt` of the errors, so also of their bound.
-            factor = math.sqrt(erring / LEAST_MEAN_SQUARE)
+                    effect += effects[source] @ link.T
+                    error += abs(link) @ (rate * np.abs(effects[source]).max(axis=0))
+            effects[tensor], erring = effect, erring + np.count_nonzero(own)
+            effects = {t: each for t, each in effects.items() if self._last_reader[t] > tensor}
             with np.errstate(divide="ignore"):
                 spoilt = (error[error > 0] / own[error > 0]).max(initial=spoilt)
-            if not factor * spoilt < 0.4:
-                raise TooLarge("the network is too large to follow our own rounding errors through")
-            bound = 2 * factor * np.sqrt(np.square(effect).mean(axis=1)) + 1e-140
+        # The probes' own rounding is a share `spoilt` of the errors, so also of their bound.
+        factor = math.sqrt(erring / LEAST_MEAN_SQUARE)
+        if not factor * spoilt < 0.4:
+            raise TooLarge("the network is too large to follow our own rounding errors through")
+        for tensor, effect in effects.items():
+            bound = 2 * factor * np.sqrt(np.square(effect).mean(axis=0)) + 1e-140
             np.minimum(self.total[tensor], bound, out=self.total[tensor])
+
+
+def drift_in(
+    network: Network, errors: ErrorModel | None, deadline: Deadline, sample: bool = False
+) -> Drift:
+    if image_shapes(network):
+        return PatchedDrift(network, errors, deadline, sample)
+    return Drift(network.input_size, errors)

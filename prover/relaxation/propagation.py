@@ -16,9 +16,8 @@ from networks.deadline import NEVER, Deadline
 from networks.network import Affine, Max, Network, Node, Relu, Smooth, sources, unsupported
 from networks.rounding import ErrorModel
 from prover.relaxation.curved import Curved
-from prover.relaxation.drift import Drift
 from prover.relaxation.patched import Patched, Patcher, image_shapes
-from prover.relaxation.patched_drift import PatchedDrift
+from prover.relaxation.patched_drift import drift_in
 from prover.relaxation.reduced import Reduced
 
 # Bounds an expression over a reduced network on a domain. It may return infinite bounds.
@@ -49,8 +48,8 @@ class Propagation:
     The outputs are `self.outputs`, an expression over `self.reduced` on the domain from
     `self.lower` to `self.upper`. `self.box` writes the network's inputs in the reduced inputs.
     `earlier` are bounds to start from. `for_hidden` are further tighteners that outputs do not get.
-    With `errors`, all of it holds for the network as it runs. See docs/method.md, "The reduced
-    network".
+    With `errors`, all of it holds for the network as it runs. A caller that allows `sample` must
+    report `self.drift.sampled`. See docs/method.md, "The reduced network".
     """
 
     def __init__(
@@ -63,6 +62,7 @@ class Propagation:
         for_hidden: Sequence[Tightener] = (),
         errors: ErrorModel | None = None,
         deadline: Deadline = NEVER,
+        sample: bool = False,
     ) -> None:
         check_size(lower, upper)
         self.network, self.tighteners = network, [*tighteners, *for_hidden]
@@ -71,10 +71,8 @@ class Propagation:
         self.reduced = Reduced.of_inputs(inputs)
         self.lower, self.upper = -np.ones(inputs), np.ones(inputs)
         self.bounds = Bounds([lower.copy()], [upper.copy()])
-        self.drift, self._patcher = Drift(network.input_size, errors), None
-        if shapes := image_shapes(network):
-            self.drift = PatchedDrift(network, errors, shapes, deadline)
-            self._patcher = Patcher(shapes)
+        self.drift, shapes = drift_in(network, errors, deadline, sample), image_shapes(network)
+        self._patcher = Patcher(shapes) if shapes else None
         self.kept: dict[int, Kept] = {}  # By the tensor of their ReLU.
 
         earlier = earlier or self.bounds.extended(network, errors)
@@ -137,13 +135,14 @@ class Propagation:
         error = self.drift.error_of(node, self.bounds.of) + np.zeros(len(node.bias))
         self._bound(tensor, error)
         if not self._patcher:
-            self.drift.add(node.terms, error)
+            self.drift.add(node.terms, error, node.absolute)
             return Expression.of_affine(node, self._expressions)
         readers = [self.network.nodes[reader - 1] for reader in self._readers[tensor]]
         if readers and all(isinstance(reader, Relu) for reader in readers):
             self._needed[tensor] &= self.bounds.upper[tensor] > 0
         value = Patched.of_wanted(node, self._expressions, self._needed[tensor])
-        self.drift.add(node.terms, error + value.slack)  # There it need not compound.
+        # As drift, our own rounding need not compound.
+        self.drift.add(node.terms, error + value.slack, node.absolute)
         return value.loosened(-value.slack)
 
     def _as_run(self, tensor: int, wanted: Array, every: bool = False) -> Expression:
@@ -155,6 +154,8 @@ class Propagation:
                 self._tighten_cheaply(value.loosened(drift), lower, upper, wanted)
             if self._patcher:
                 wanted = wanted & (drift > HARMLESS_DRIFT * (upper - lower))
+            if self.drift.sampled and tensor == len(self.network.nodes):
+                wanted &= lower <= drift  # More probes would cost much, and prove nothing more.
             self.drift.refine(tensor, wanted & (every | ((lower < 0) & (upper > 0))))
         return value.loosened(drift)
 

@@ -14,7 +14,7 @@ from encoders.rounding import rounding_error
 from networks.arrays import Array, Matrix, dense
 from prover.relaxation.curved import Curved
 
-DENSE_ENTRIES, MOST_ENTRIES = 20_000_000, 100_000_000
+FEW_ENTRIES, MANY_ENTRIES, MOST_ENTRIES = 6_000_000, 20_000_000, 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,14 +113,7 @@ class Reduced:
         if neurons == self.neurons:
             return self
         blocks, columns = (self.weights, layer.matrix), self.inputs + neurons
-        stored = sum(b.shape[0] * columns if isinstance(b, np.ndarray) else b.size for b in blocks)
-        is_dense = neurons * columns <= max(DENSE_ENTRIES, 8 * stored)
-        if neurons * columns > MOST_ENTRIES:
-            is_dense = False
-            stored = sum(np.count_nonzero(b) if isinstance(b, np.ndarray) else b.size for b in blocks)
-            if stored > MOST_ENTRIES / 2:
-                raise TooLarge(f"the neurons whose sign is open have over {MOST_ENTRIES // 2:,} weights")
-        if is_dense:
+        if _fits_dense(blocks, neurons * columns):
             weights = np.zeros((neurons, self.inputs + neurons))
             weights[: self.neurons, : self.variables] = dense(self.weights)
             weights[self.neurons :, : layer.matrix.shape[1]] = dense(layer.matrix)
@@ -182,3 +175,13 @@ class Reduced:
             if curved := self.curves.get(layer.start):
                 values[self.inputs :][layer] = curved(before[layer])
         return before
+
+
+def _fits_dense(blocks: tuple[Matrix, ...], entries: int) -> bool:
+    """The larger the matrix, the more of it must be nonzero for dense arithmetic to pay."""
+    if entries <= FEW_ENTRIES:
+        return True
+    stored = sum(np.count_nonzero(b) if isinstance(b, np.ndarray) else b.size for b in blocks)
+    if min(entries, 2 * stored) > MOST_ENTRIES:
+        raise TooLarge(f"the neurons whose sign is open have over {MOST_ENTRIES // 2:,} weights")
+    return entries <= min(MOST_ENTRIES, (50 if entries <= MANY_ENTRIES else 8) * stored)

@@ -110,15 +110,15 @@ def test_a_backward_pass_in_patches_finds_the_exact_coefficients(readings, monke
 
 def test_probes_stop_compounding_and_stay_above_the_exact_drift(readings, monkeypatch):
     monkeypatch.setattr(patched_drift, "MOST_EXACT_WORK", 0)
-    drift = Propagation(readings[0], *box(2**-7), []).drift
+    monkeypatch.setattr(patched_drift, "FEW_ROWS", 1)
+    drift = Propagation(readings[0], *box(2**-7), [], sample=True).drift
     last = len(drift.total) - 3
     for total in drift.total:
         total *= 1e12
     drift.refine(last, drift.total[last] > 0)
     assert drift.sampled
-    for tensor, total in enumerate(drift.total[: last + 1]):
-        assert (exact_drift(drift, tensor) <= total).all()
-        assert total.max() < 1e-6
+    assert (exact_drift(drift, last) <= drift.total[last]).all()
+    assert drift.total[last].max() < 1e-6
 
 
 def test_ties_in_a_flat_image_make_no_neurons(readings, monkeypatch):

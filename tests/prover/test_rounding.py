@@ -1,7 +1,5 @@
 """`unsat` is about the model as it runs, and onnxruntime is the judge of that."""
 
-from dataclasses import replace
-
 import numpy as np
 import onnx
 import pytest
@@ -10,15 +8,15 @@ from onnx import helper, numpy_helper
 import relubench as rb
 from encoders.bounds import interval_bounds
 from networks.deadline import NEVER
-from networks.onnx import Runtime, to_model
-from networks.onnx.lowering import lower
+from networks.onnx import Runtime
 from networks.rounding import ErrorModel, Rounding
 from prover.bounds import slopes
-from prover.relaxation.drift import allowance
+from prover.relaxation.drift import Drift, allowance
 from prover.relaxation.propagation import Propagation
 from prover.search.goal import Goal
 from prover.single_model import encode
 from tests.encoders.tiny import random_layers, random_network, sample_points
+from tests.prover.verdicts import as_file
 
 STRATEGIES = pytest.mark.parametrize("strategy", ["auto", "milp"])
 FLOAT32 = ErrorModel(np.float32)
@@ -42,11 +40,6 @@ def chain_of(tmp_path):
         return rb.read_onnx(tmp_path / "chain.onnx")
 
     return build
-
-
-def as_file(network):
-    model = to_model(network)
-    return replace(lower(model), onnx=model.SerializeToString())
 
 
 def reaches(limit, lower, upper):
@@ -112,7 +105,9 @@ def test_both_bounds_on_rounding_cover_onnxruntime(seed):
     points = points[((box.lower <= points) & (points <= box.upper)).all(axis=1)]
     points = np.vstack([centre, points])
     run = np.array([Runtime(network)(point) for point in points])
-    moved = allowance(network, interval_bounds(network, box.lower, box.upper), FLOAT32)
+    moved = allowance(
+        network, interval_bounds(network, box.lower, box.upper), Drift(network.input_size, FLOAT32)
+    )
     assert 0 < abs(run - network(points)).max() > moved.max() / 2000
     assert (abs(run - network(points)) <= moved).all()
     bounds = Propagation(network, box.lower, box.upper, [], errors=FLOAT32).bounds
@@ -127,7 +122,7 @@ def test_errors_do_not_compound_through_stable_layers():
     network = as_file(rb.Network.from_layers(layers))
     lower, upper = np.full(32, 9.9), np.full(32, 10.1)
     real = Propagation(network, lower, upper, []).bounds
-    assert allowance(network, real, FLOAT32).max() < 0.05
+    assert allowance(network, real, Drift(network.input_size, FLOAT32)).max() < 0.05
     assert Propagation(network, lower, upper, [], errors=FLOAT32).outputs.slack.max() < 0.05
 
 
@@ -139,7 +134,9 @@ def test_relief_leaves_the_slack_that_smaller_values_need():
     goal = Goal.of(bounded, np.array([0]), np.zeros(1), relieved=True)
     for point in random.uniform(-0.02, 0.02, (20, 2)):
         values = network.activations(goal.box.at(point))
-        needed = FLOAT32.error(network.nodes[-1].terms, network.nodes[-1].rounding, {6: values[6]})
+        needed = FLOAT32.error(
+            network.nodes[-1].absolute, network.nodes[-1].rounding, {6: values[6]}
+        )
         slack = goal.within(goal.network.evaluate(point[:, None])[:, 0]).slack[-1]
         assert needed[0] <= goal.unit * slack < goal.unit * goal.network.slack[-1] / 3
 
@@ -156,5 +153,5 @@ def test_biased_sums_are_charged_in_full(kind):
     terms = (weights * sources).astype(np.float32)
     missed = abs(np.cumsum(terms)[-1] - terms.sum(dtype=float))
     rounding = Rounding(count, np.zeros(1), np.zeros(1), (0, 0))
-    error = ErrorModel(np.float32, True).error({0: weights[None]}, rounding, {0: sources})
+    error = ErrorModel(np.float32, True).error({0: abs(weights[None])}, rounding, {0: sources})
     assert 8 * count**0.5 * 2.0**-24 * terms.sum() < missed <= error[0]
