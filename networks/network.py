@@ -1,6 +1,6 @@
 """A network: a DAG over flat vectors with few kinds of node."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias, assert_never
@@ -20,7 +20,7 @@ class Affine:
     Without `rounding`, the node stands for no operator of a model, and is exact.
     """
 
-    terms: dict[int, Weights]
+    terms: Mapping[int, Weights]
     bias: Array
     rounding: Rounding | None = None
 

@@ -1,6 +1,6 @@
 """How far rounding errors move each tensor. See docs/method.md, "Rounding"."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ from networks.arrays import Array, Matrix, Weights
 from networks.network import Affine, Max, Network, Node, Relu, Smooth, unsupported
 from networks.rounding import ErrorModel
 
-Links: TypeAlias = dict[int, Weights]
+Links: TypeAlias = Mapping[int, Weights]
 
 # A total within this factor of the tensor's own error has little to gain from a backward pass.
 COMPOUNDED = 8

@@ -79,7 +79,7 @@ def image_shapes(network: Network) -> dict[int, tuple[int, ...]]:
     """Channels and axes of the tensors next to a convolution. Most networks have none."""
     shapes = {}
     for tensor, node in enumerate(network.nodes, 1):
-        terms: dict[int, Weights] = node.terms if isinstance(node, Affine) else {}
+        terms = node.terms if isinstance(node, Affine) else {}
         for source, weights in terms.items():
             if isinstance(weights, Convolution):
                 shapes[source], shapes[tensor] = weights.input_shape, weights.output_shape
