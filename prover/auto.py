@@ -1,16 +1,18 @@
 """The `auto` strategy: attack, bounds, splitting and the solver, cheapest first."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import compress
 from typing import NoReturn
 
 import numpy as np
 
-from encoders.bounds import Bounds
+from encoders.bounds import Bounds, Overflow
+from networks.arrays import Array
 from networks.cases import Case, cases
 from networks.deadline import Deadline
 from networks.formula import And, Atom, members
@@ -25,6 +27,7 @@ from prover.bounds.branched import Branching
 from prover.evidence import Concluded, Evidence
 from prover.options import Options
 from prover.relaxation.propagation import Propagation, Tightener
+from prover.relaxation.reduced import Reduced
 from prover.scheduler import Scheduler
 from prover.search.goal import Goal
 from prover.search.inputs import InputSplitting
@@ -36,6 +39,9 @@ from prover.tasks import Model, Progress, Task, advance
 
 # Up to this many varying inputs, splitting the box beats splitting ReLUs.
 FEW_INPUTS = 12
+# A search pays for each pair of neurons. Once pairs outnumber the weights CROWD times, it is better
+# to halve the box and bound afresh. Some neurons stay open in any box, so the limit grows.
+CROWD, CROWD_GROWTH, LEAST_CROWD, MOST_HALVINGS = 20, 1.3, 1000, 10
 # Rounds of branching on hidden neurons. Each gets GROWTH times the work of the last, or what fits
 # in a share of the time left. A new search starts if a round closes LEAST_GAIN of the gap.
 FIRST_WORK, GROWTH, LEAST_GROWTH, TIME_SHARE, LEAST_GAIN = 1e8, 3.0, 1.3, 0.6, 0.12
@@ -46,9 +52,35 @@ SLOPES_A_NEURON = 2  # What optimising its slopes costs, in parts.
 MANY_NEURONS, FEW_WEIGHTS = 200, 32
 
 
+class TooWide(Exception):
+    """The box is better halved, and each half bounded afresh."""
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """A property on part of the input set, with a `bound` on its z, after some `halvings`."""
+
+    prop: Property
+    bound: float = -math.inf
+    halvings: int = 0
+
+    def halves(self) -> list["Piece"]:
+        box = self.prop.input_set
+        free = np.flatnonzero(box.upper > box.lower)
+        is_side = np.arange(len(box.lower)) == free[self.halvings % len(free)]
+        middle = (box.lower + box.upper) / 2
+        boxes = (
+            replace(box, upper=np.where(is_side, middle, box.upper)),
+            replace(box, lower=np.where(is_side, middle, box.lower)),
+        )
+        return [
+            Piece(replace(self.prop, input_set=b), self.bound, self.halvings + 1) for b in boxes
+        ]
+
+
 def attempt(
     evidence: Evidence,
-    piece: Property,
+    piece: Piece,
     options: Options,
     solve: Solve,
     jobs: int,
@@ -56,26 +88,36 @@ def attempt(
 ) -> NoReturn:
     """Ask the first of the questions. Ends by raising `Concluded`."""
     with evidence.clock.phase("attack"):
-        evidence.ask(Query.of(evidence.network, piece, questions[0]))
-    auto = _Auto(Attacker(evidence, options.seed, affordable_share(questions[1:])))
-    auto.run(partial(advance, options=options, solve=solve), jobs)
+        evidence.ask(Query.of(evidence.network, piece.prop, questions[0]))
+    auto = _Auto(Attacker(evidence, options.seed, affordable_share(questions[1:])), piece.halvings)
+    try:
+        auto.run(partial(advance, options=options, solve=solve), jobs)
+    except Overflow:
+        if (
+            auto.can_halve and evidence.network.is_curved
+        ):  # Loose bounds may only seem to reach a pole.
+            raise TooWide from None
+        raise
 
 
 class _Auto:
-    def __init__(self, attacker: Attacker) -> None:
+    def __init__(self, attacker: Attacker, halvings: int) -> None:
         self.attacker, self.evidence = attacker, attacker.evidence
         self.query, self.clock = self.evidence.query, self.evidence.clock
         self.open_cases = cases(self.query, self.query.formula)
         self.bounds_on_z: dict[Case, float] = dict.fromkeys(self.open_cases, -np.inf)
         box = self.query.input_set
         self.few_inputs = int(np.count_nonzero(box.upper > box.lower)) <= FEW_INPUTS
+        is_plain = not box.constraints and bool((box.upper > box.lower).any())
+        self.can_halve = self.few_inputs and is_plain and halvings < MOST_HALVINGS
+        self.crowd = CROWD * CROWD_GROWTH**halvings * self.query.margins.parameter_count
         self.bounded: dict[Case, Propagation] = {}
 
     def run(self, advance: Callable[..., Progress], jobs: int) -> NoReturn:
         tighteners = slopes.tighteners(self.clock)
         for count in (1,) if self.few_inputs else (1, 2):
             self.attacker.strike(self.open_cases)
-            self._bound(tighteners[:count])
+            self._bound([*tighteners[:count], self._check_crowd])
         scheduler = Scheduler(advance, jobs, self.attacker, self._model, self._neurons)
         with closing(scheduler):
             self._start_afresh(scheduler)
@@ -87,6 +129,12 @@ class _Auto:
                     self._alternate(scheduler, tighteners)
             while True:
                 scheduler.run()
+
+    def _check_crowd(self, network: Reduced, *_: object) -> tuple[Array, Array]:
+        """Stands among the tighteners, so as to see the reduced network grow."""
+        if self.can_halve and network.neurons**2 > max(self.crowd, LEAST_CROWD**2):
+            raise TooWide
+        return np.array(-np.inf), np.array(np.inf)
 
     def _neurons(self, case: Case) -> int:
         return self.bounded[case].reduced.neurons

@@ -38,24 +38,37 @@ def verify(
     evidence = Evidence(network, prop, asked(prop, options), clock)
     questions = ladder(network, prop, options)
 
-    def settle(piece: Property) -> Outcome:
+    waiting, outcomes = _open_pieces(evidence, questions), []
+    while waiting:
+        piece = waiting.pop()
         attempt = partial(auto.attempt, evidence, piece, options, solve, jobs)
-        return descend(evidence, questions, attempt)
-
-    if len(parts := pieces(prop)) == 1:
-        return settle(parts[0])
-    # Bounds alone close most pieces, and those that they leave furthest open go first.
-    bounds = [_open_bound(evidence, piece, questions) for piece in parts]
-    left = sorted((bound, number) for number, bound in enumerate(bounds) if bound is not None)
-    outcomes: list[Outcome] = []
-    for bound, number in left or [(0.0, 0)]:
-        outcomes.append(last := settle(parts[number]))
+        try:
+            last = descend(evidence, questions, attempt)
+        except auto.TooWide:
+            waiting += replace(piece, bound=max(piece.bound, evidence.bound)).halves()
+            continue
+        if piece.prop is prop:
+            return last
+        outcomes.append((last, max(piece.bound, evidence.bound)))
         if last.verdict in ("sat", "timeout") or last.phase == CONTRADICTION:
-            least = bound if all(each.verdict == "unsat" for each in outcomes[:-1]) else left[0][0]
-            return replace(last, bound=min(least, 0.0) if math.isfinite(least) else None)
-    weakest = max(outcomes, key=_weakness)
+            weakest = last
+            break
+    else:
+        weakest = max((outcome for outcome, _ in outcomes), key=_weakness)
+    # Just outside a piece's own box, z may be only just above zero.
+    bound = min(0.0, *(bound for _, bound in outcomes), *(piece.bound for piece in waiting))
     costs = {name: getattr(last, name) for name in ("seconds", "nodes", "lp_iterations", "model")}
-    return replace(weakest, bound=0.0 if weakest.verdict == "unsat" else None, **costs)
+    is_known = math.isfinite(bound) and last.phase != CONTRADICTION
+    return replace(weakest, bound=bound if is_known else None, **costs)
+
+
+def _open_pieces(evidence: Evidence, questions: Ladder) -> list[auto.Piece]:
+    """At least one. Bounds alone close most of a union, and the most open piece goes last."""
+    if len(parts := pieces(evidence.prop)) == 1:
+        return [auto.Piece(parts[0])]
+    bounds = [(part, _open_bound(evidence, part, questions)) for part in parts]
+    left = [auto.Piece(part, bound) for part, bound in bounds if bound is not None]
+    return sorted(left, key=lambda piece: -piece.bound) or [auto.Piece(parts[0])]
 
 
 def _open_bound(evidence: Evidence, piece: Property, questions: Ladder) -> float | None:
