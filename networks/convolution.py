@@ -182,9 +182,8 @@ class Convolution:
         inputs, outputs = math.prod(taps.inputs), math.prod(taps.outputs)
         images = samples.reshape(-1, groups, channels, inputs).transpose(1, 0, 3, 2)
         count = images.shape[1]
-        padded = np.zeros((groups, count, inputs + 1, channels), dtype)
-        padded[:, :, :-1] = images
-        padded = padded.reshape(groups, -1, channels)
+        padded = np.zeros((groups, count * (inputs + 1), channels), dtype)
+        padded.reshape(groups, count, -1, channels)[:, :, :-1] = images
         result = np.zeros((groups, count * outputs, filters), dtype)
         for positions, used, table in taps.classes:
             matrix = kernels[:, used].reshape(groups, -1, filters)
@@ -195,8 +194,8 @@ class Convolution:
                 gathered = padded.take(table[place] + (inputs + 1) * sample[:, None], axis=1)
                 product = gathered.reshape(groups, len(windows), -1) @ matrix
                 result[:, sample * outputs + positions[place]] = product
-        result = result.reshape(groups, count, outputs, filters).transpose(1, 0, 3, 2)
-        return result.reshape(*samples.shape[:-1], -1)
+        by_sample = result.reshape(groups, count, outputs, filters).transpose(1, 0, 3, 2)
+        return by_sample.reshape(*samples.shape[:-1], -1)
 
     def on_rows(self, rows: NDArray, values: NDArray, wanted: NDArray) -> tuple[NDArray, NDArray]:
         """The product with a matrix that is zero but for these rows, in the same form.
@@ -224,8 +223,8 @@ class Convolution:
             step = 1
         for start in range(0, len(positions), step):
             batch = positions[start : start + step]
-            index = slots[:, taps.table[:, batch]].reshape(groups, channels, count, -1)
-            index = index.swapaxes(1, 2).reshape(groups, -1, len(batch))
+            windows = slots[:, taps.table[:, batch]].reshape(groups, channels, count, -1)
+            index = windows.swapaxes(1, 2).reshape(groups, -1, len(batch))
             used = np.flatnonzero((index < len(rows)).any(axis=(0, 2)))
             gathered = padded.take(index[:, used], axis=0).reshape(groups, len(used), -1)
             product = (kernels.take(used, axis=1).mT @ gathered).reshape(-1, width)

@@ -40,7 +40,7 @@ class BackSubstitution:
             return relaxation.bound(relaxation.substitute(objective, slopes))
 
         # Weights that no cache holds are read once for each batch, which must then be wider.
-        fewest = 128 if not self.steps and network.weights.size > 10 * BATCH_ENTRIES else 32
+        fewest = 128 if network.weights.size > 10 * BATCH_ENTRIES else 32
         rows_at_once = max(fewest, BATCH_ENTRIES // (2 * network.variables))
         return both_sides(network, value, rows_at_once, substitute)
 

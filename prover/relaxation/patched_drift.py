@@ -104,7 +104,7 @@ class PatchedDrift(Drift):
                 else:
                     effect += effects[source] @ link.T
                     error += abs(link) @ (rate * np.abs(effects[source]).max(axis=0))
-            effects[tensor], erring = effect, erring + np.count_nonzero(own)
+            effects[tensor], erring = effect, erring + int(np.count_nonzero(own))
             effects = {t: each for t, each in effects.items() if self._last_reader[t] > tensor}
             with np.errstate(divide="ignore"):
                 spoilt = (error[error > 0] / own[error > 0]).max(initial=spoilt)

@@ -30,6 +30,7 @@ MOST_SLACK = 1e-9
 HARMLESS_DRIFT = 2e-3
 # With patches, an open ReLU below this share of the largest is slack. Ties in flat images are many.
 FAINT = 1e-11
+MOST_RELIEVED = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,6 +160,12 @@ class Propagation:
             self.drift.refine(tensor, wanted & (every | ((lower < 0) & (upper > 0))))
         return value.loosened(drift)
 
+    @property
+    def has_relief(self) -> bool:
+        """It takes memory in the square of the neurons, and backward passes without patches."""
+        is_small = self.reduced.neurons <= MOST_RELIEVED and not self._patcher
+        return bool(self.drift.errors) and is_small
+
     @cached_property
     def hidden_relief(self) -> Array:
         """The `relief` of each reduced neuron. Those that come from a maximum get none."""
@@ -170,7 +177,7 @@ class Propagation:
     def relief(self, tensor: int, rows: Array) -> Array:
         """How fast the drift of these rows falls as the outputs of the reduced neurons do."""
         relief = np.zeros((len(rows), self.reduced.neurons))
-        for reached, on in () if self._patcher else self.drift.coefficients(tensor, rows):
+        for reached, on in self.drift.coefficients(tensor, rows):
             node = self.network.nodes[reached - 1] if reached else None
             if isinstance(node, Affine) and node.rounding and (errors := self.drift.errors):
                 rate = 0.0 if errors.assumes(node.rounding) else errors.rate(node.rounding)

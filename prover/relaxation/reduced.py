@@ -141,7 +141,11 @@ class Reduced:
         """
         alive = np.flatnonzero(kept | active)
         inputs = np.arange(self.inputs)
-        weights = dense(self.weights[np.ix_(alive, np.append(inputs, self.inputs + alive))])
+        columns = np.append(inputs, self.inputs + alive)
+        if isinstance(self.weights, np.ndarray):
+            weights = self.weights[np.ix_(alive, columns)]
+        else:
+            weights = _thin_or_dense(self.weights[alive][:, columns])
         bias, slack, kept = self.bias[alive], self.slack[alive], kept[alive]
         # A neuron that is substituted leaves in its column the exact coefficients of its slack.
         for start, stop in pairwise(np.searchsorted(alive, self.edges).tolist()):
@@ -150,19 +154,27 @@ class Reduced:
                 earlier = slice(self.inputs + start)
                 passed = Expression(weights[passing, earlier], bias[passing], 0 * bias[passing])
                 image = passed.times(weights[stop:, self.inputs + passing])
-                weights[stop:, earlier] += image.matrix
+                if isinstance(weights, np.ndarray):
+                    weights[stop:, earlier] += image.matrix
+                else:
+                    added = widened(sparse.csr_array(image.matrix), weights.shape[1])
+                    weights = sparse.vstack([weights[:stop], weights[stop:] + added], "csr")
                 bias[stop:] += image.offset
-                size = np.abs(weights[stop:]).sum(axis=1) + np.abs(bias[stop:])
+                size = abs(weights[stop:]).sum(axis=1) + np.abs(bias[stop:])
                 slack[stop:] += image.slack + rounding_error(0) * size
         rows, passing = np.flatnonzero(kept), np.flatnonzero(~kept)
         weights = weights[rows]
-        inherited = np.abs(weights[:, self.inputs + passing]) @ slack[passing]
+        inherited = abs(weights[:, self.inputs + passing]) @ slack[passing]
         # The slack above covers those columns' own rounding only for values within [-1, 1].
         slack = slack[rows] * slack[passing].max(initial=1) + inherited * (1 + 1e-9)
         edges = tuple(np.unique(np.searchsorted(alive[rows], self.edges)).tolist())
         columns = np.append(inputs, self.inputs + rows)
         curves = {int(np.searchsorted(alive[rows], at)): each for at, each in self.curves.items()}
-        return Reduced(self.inputs, weights.take(columns, axis=1), bias[rows], slack, edges, curves)
+        if isinstance(weights, np.ndarray):
+            weights = weights.take(columns, axis=1)
+        else:
+            weights = _thin_or_dense(weights[:, columns])
+        return Reduced(self.inputs, weights, bias[rows], slack, edges, curves)
 
     def evaluate(self, inputs: Array) -> Array:
         """Each neuron's `a`, for inputs with one point a column."""
@@ -177,6 +189,11 @@ class Reduced:
         return before
 
 
+def _thin_or_dense(matrix: sparse.csr_array) -> Matrix:
+    is_thin = matrix.shape[0] * matrix.shape[1] > max(100_000, 30 * matrix.nnz)
+    return matrix if is_thin else matrix.toarray()
+
+
 def _fits_dense(blocks: tuple[Matrix, ...], entries: int) -> bool:
     """The larger the matrix, the more of it must be nonzero for dense arithmetic to pay."""
     if entries <= FEW_ENTRIES:
@@ -184,4 +201,4 @@ def _fits_dense(blocks: tuple[Matrix, ...], entries: int) -> bool:
     stored = sum(np.count_nonzero(b) if isinstance(b, np.ndarray) else b.size for b in blocks)
     if min(entries, 2 * stored) > MOST_ENTRIES:
         raise TooLarge(f"the neurons whose sign is open have over {MOST_ENTRIES // 2:,} weights")
-    return entries <= min(MOST_ENTRIES, (50 if entries <= MANY_ENTRIES else 8) * stored)
+    return entries <= min(MOST_ENTRIES, (50 if entries <= MANY_ENTRIES else 8) * int(stored))

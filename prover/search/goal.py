@@ -35,7 +35,7 @@ class Goal:
         lower = np.append(bounded.lower, -np.ones(len(atoms)))
         upper = np.append(bounded.upper, np.zeros(len(atoms)))
         relief = None
-        if relieved and bounded.drift.errors:
+        if relieved and bounded.has_relief:
             last = bounded.relief(len(bounded.network.nodes), atoms) * factors[:, None]
             relief = np.vstack([bounded.hidden_relief, last])
         return cls(network, lower, upper, bounded.box, float(1 / factors.min()), relief)

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from encoders.rounding import rounding_error
 from networks.arrays import Array, dense
 from prover.relaxation.ascent import Schedule, ascend, certify
 from prover.relaxation.dual import Relaxation, Substitution
 from prover.relaxation.reduced import Reduced
+from prover.relaxation.sparse_substitution import sparse_bound
 from prover.search.goal import Goal
 from prover.search.leaf import Leaf
 from prover.search.parts import Parts
@@ -111,10 +113,20 @@ def _tighten(network: Reduced, lower: Array, upper: Array) -> Array:
         unstable = (low < 0) & (high > 0) | (layer.start in network.curves)
         if not (count := int(unstable.sum(axis=0).max())):
             continue
+        relaxation = Relaxation(network.before(layer.start), lower[:known], upper[:known])
+        if sparse.issparse(weights) and not network.curves:
+            rows, own = np.nonzero(unstable)
+            picked, neurons = weights[rows], layer.start + rows
+            objectives = sparse.vstack([picked, -picked], "csr")
+            bound, on_inputs = sparse_bound(relaxation, objectives, np.tile(own, 2))
+            (below, above), bias = bound.reshape(2, -1), network.bias[neurons]
+            low[rows, own] = np.fmax(low[rows, own], bias + below - slack[neurons])
+            high[rows, own] = np.fmin(high[rows, own], bias - above + slack[neurons])
+            spreads[:, neurons, own] = np.abs(on_inputs).reshape(inputs, 2, -1).sum(axis=1)
+            continue
         rows = np.argsort(~unstable, axis=0, kind="stable")[:count]
         signed = np.hstack([dense(weights).T, -dense(weights).T])
         objective = np.take(signed, np.vstack([rows, rows + len(low)]), axis=1)
-        relaxation = Relaxation(network.before(layer.start), lower[:known], upper[:known])
         found = relaxation.substitute(objective, relaxation.default_slopes)
         bound, neurons = relaxation.bound(found), layer.start + rows
         bias = network.bias[neurons]
