@@ -9,7 +9,7 @@ from scipy import sparse
 
 from encoders.expression import Expression
 from encoders.rounding import rounding_error
-from networks.arrays import Array, Weights, fan_in
+from networks.arrays import Array, fan_in
 from networks.convolution import Convolution
 from networks.network import Affine, Network, Relu, Smooth
 from prover.relaxation.patches import Patches, neighbours
