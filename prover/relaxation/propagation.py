@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from encoders.bounds import Bounds, check_size
+from encoders.bounds import Bounds, TooLarge, check_size
 from encoders.expression import Expression, power_of_two_above
 from encoders.rounding import rounding_error
 from networks.arrays import Array, dense, unrolled
@@ -31,6 +31,8 @@ HARMLESS_DRIFT = 2e-3
 # With patches, an open ReLU below this share of the largest is slack. Ties in flat images are many.
 FAINT = 1e-11
 MOST_RELIEVED = 3000
+# Neurons times weights. Under a model's rounding, each neuron is likely to need a backward pass.
+MOST_ROUNDED_WORK = 2e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +140,11 @@ class Propagation:
         if not self._patcher:
             self.drift.add(node.terms, error, node.absolute)
             return Expression.of_affine(node, self._expressions)
+        if (
+            self.drift.errors
+            and self.reduced.neurons * self.network.parameter_count > MOST_ROUNDED_WORK
+        ):
+            raise TooLarge("the network is too large to follow each rounding error through")
         readers = [self.network.nodes[reader - 1] for reader in self._readers[tensor]]
         if readers and all(isinstance(reader, Relu) for reader in readers):
             self._needed[tensor] &= self.bounds.upper[tensor] > 0

@@ -133,12 +133,17 @@ def test_ties_in_a_flat_image_make_no_neurons(readings, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(patches, "MOST_ENTRIES"), (patched_drift, "MOST_COEFFICIENTS")]
+    ("module", "limit"),
+    [
+        (patches, "MOST_ENTRIES"),
+        (patched_drift, "MOST_COEFFICIENTS"),
+        (propagation, "MOST_ROUNDED_WORK"),
+    ],
 )
 def test_work_past_a_limit_is_refused(readings, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 100)
     with pytest.raises(TooLarge):
-        Propagation(readings[0], *box(2**-12), [], errors=FLOAT32)
+        Propagation(readings[0], *box(2**-9), [], errors=FLOAT32)
 
 
 @pytest.mark.parametrize("strategy", ["auto", "milp"])
