@@ -32,15 +32,16 @@ ROOT = Path(__file__).parents[1]
 FOLDER, CACHE = ROOT / "bench/suites/library", ROOT / "build/library"
 BOUNDS = ("interval", "symbolic", "slopes", "lp", "branched")
 WIDTHS = (2, 3, 4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 64)
-# Each family's depths, with the narrowest width worth trying.
+# For each round, a family's depth, and the narrowest width worth trying.
 SHAPES = {
-    "twin": {2: 8, 3: 6, 4: 4, 6: 4, 5: 4},
-    "planted": {4: 6, 3: 10, 6: 4, 5: 6, 2: 14},
-    "digits": {4: 10, 5: 8, 3: 12},
-    "conv": {2: 2},
-    "surrogate": {2: 14, 3: 10, 4: 8, 6: 6, 1: 48},
-    "dense": {4: 10},
+    "twin": [(2, 8), (3, 6), (4, 4), (3, 6), (2, 8), (3, 6)],
+    "planted": [(4, 6), (3, 10), (6, 4), (4, 6), (3, 10), (4, 6)],
+    "digits": [(4, 10), (5, 8), (3, 12)],
+    "conv": [(2, 2)],
+    "surrogate": [(2, 14), (3, 10), (4, 8), (2, 16), (3, 12), (2, 16)],
+    "dense": [(4, 10)],
 }
+ROUNDS, ROUNDS_A_SEED, WANTED = 6, 3, 104
 # Smaller balls round an image are settled at the root.
 SETTINGS: dict[str, dict] = {
     "digits": {"radius_fraction": 1.5},
@@ -53,7 +54,7 @@ LEAST_NODES = 100
 MAX_FILE_BYTES = 400_000
 AGREEMENT = 1e-4
 LEAST_SECONDS = 0.15
-ROOT_SHARE = 0.28  # Of the library, for models that need little branching.
+ROOT_SHARE = 0.3  # Of the library, for models that need little branching.
 GRADES = {"easy": 1.0, "medium": 2.5, "hard": math.inf}  # Up to these seconds.
 TIMEOUT = 20
 
@@ -109,13 +110,14 @@ def measured(solver: str, milp: Milp) -> dict:
     return json.loads(path.read_text())
 
 
-def climb(family: str, depth: int, bounds: str, rows: str, index: int) -> Iterator[Candidate]:
+def climb(family: str, level: int, bounds: str, rows: str, index: int) -> Iterator[Candidate]:
     """Ever wider networks, until the solvers find one hard enough."""
-    for width in (each for each in WIDTHS if each >= SHAPES[family][depth]):
+    (depth, narrowest), seed = SHAPES[family][level], level // ROUNDS_A_SEED
+    for width in (each for each in WIDTHS if each >= narrowest):
         name = f"{family}-{width}x{depth}-i{index}-{bounds}-{rows}"
         path = CACHE / f"{name}.mps.gz"
         if not path.exists():
-            made = generate(Spec(family, width, depth, index, **SETTINGS.get(family, {})))
+            made = generate(Spec(family, width, depth, index, seed, **SETTINGS.get(family, {})))
             instance = read_onnx(made.network_path), read_vnnlib(made.property_path)
             write_milp(encode(*instance, f"{bounds}+{rows}", minimise=True).milp, path)
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -129,13 +131,13 @@ def climb(family: str, depth: int, bounds: str, rows: str, index: int) -> Iterat
 
 
 def candidates() -> Iterator[Candidate]:
-    """A ladder for each family, depth and kind of rows. The kinds of bounds take turns."""
+    """A ladder for each round, family and kind of rows. The kinds of bounds take turns."""
     for level, (turn, rows), (offset, family) in itertools.product(
-        range(5), enumerate(ROWS), enumerate(SHAPES)
+        range(ROUNDS), enumerate(ROWS), enumerate(SHAPES)
     ):
-        for depth in list(SHAPES[family])[level : level + 1]:
+        if level < len(SHAPES[family]):
             bounds = BOUNDS[(2 * level + turn + offset) % len(BOUNDS)]
-            yield from climb(family, depth, bounds, rows, level * len(ROWS) + turn)
+            yield from climb(family, level, bounds, rows, level * len(ROWS) + turn)
 
 
 def select(found: list[Candidate]) -> list[Candidate]:
@@ -173,7 +175,12 @@ def freeze(chosen: list[Candidate]) -> None:
 
 def main() -> None:
     CACHE.mkdir(parents=True, exist_ok=True)
-    freeze(select(list(candidates())))
+    found: list[Candidate] = []
+    for candidate in candidates():
+        found.append(candidate)
+        if len(select(found)) >= WANTED:
+            break
+    freeze(select(found))
 
 
 if __name__ == "__main__":
