@@ -15,7 +15,7 @@ from encoders.bounds import Bounds, Overflow
 from networks.arrays import Array
 from networks.cases import Case, cases
 from networks.deadline import Deadline
-from networks.formula import And, Atom, members
+from networks.formula import And, Atom, atoms, members
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.property import Property
@@ -39,13 +39,13 @@ from prover.tasks import Model, Progress, Task, advance
 
 # Up to this many varying inputs, splitting the box beats splitting ReLUs.
 FEW_INPUTS = 12
-# A search pays for each pair of neurons. Once pairs outnumber the weights CROWD times, it is better
-# to halve the box and bound afresh. Some neurons stay open in any box, so the limit grows.
-CROWD, CROWD_GROWTH, LEAST_CROWD, MOST_HALVINGS = 20, 1.3, 1000, 10
+# A search pays for each pair of neurons. With CROWD pairs a weight, it is cheaper to halve the box
+# and bound afresh. With THRONG, even the bounds are given up; but some neurons are open in any box.
+CROWD, THRONG, THRONG_GROWTH, LEAST_CROWD, MOST_HALVINGS = 3, 20, 1.4, 1000, 14
 # Rounds of branching on hidden neurons. Each gets GROWTH times the work of the last, or what fits
 # in a share of the time left. A new search starts if a round closes LEAST_GAIN of the gap.
 FIRST_WORK, GROWTH, LEAST_GROWTH, TIME_SHARE, LEAST_GAIN = 1e8, 3.0, 1.3, 0.6, 0.12
-LEAST_SEARCH_WORK = 3e8
+LEAST_SEARCH_WORK, DEAR_WORK, BRIEF_SHARE = 3e8, 3e9, 0.15
 SLOPES_A_NEURON = 2  # What optimising its slopes costs, in parts.
 # Many ReLUs with few weights each, as after one small convolution, interact only locally. Splitting
 # would multiply those local choices together, where a solver's cuts settle them one by one.
@@ -110,16 +110,21 @@ class _Auto:
         self.few_inputs = int(np.count_nonzero(box.upper > box.lower)) <= FEW_INPUTS
         is_plain = not box.constraints and bool((box.upper > box.lower).any())
         self.can_halve = self.few_inputs and is_plain and halvings < MOST_HALVINGS
-        self.crowd = CROWD * CROWD_GROWTH**halvings * self.query.margins.parameter_count
+        self.throng = THRONG * THRONG_GROWTH**halvings
         self.bounded: dict[Case, Propagation] = {}
 
     def run(self, advance: Callable[..., Progress], jobs: int) -> NoReturn:
         tighteners = slopes.tighteners(self.clock)
-        for count in (1,) if self.few_inputs else (1, 2):
-            self.attacker.strike(self.open_cases)
-            self._bound([*tighteners[:count], self._check_crowd])
+        self.attacker.strike(self.open_cases)
+        self._bound([tighteners[0], self._check_crowd])
+        self._halve_above(CROWD, self._network)
         scheduler = Scheduler(advance, jobs, self.attacker, self._model, self._neurons)
         with closing(scheduler):
+            if not self.few_inputs:
+                self.attacker.strike(self.open_cases)
+                self._search_briefly(scheduler)
+                self._bound(tighteners)
+                scheduler.keep_only(self.open_cases)
             self._start_afresh(scheduler)
             # Splitting the box tightens as it goes, and only LPs can use an input set's rows.
             if not (self.few_inputs or self.query.input_set.constraints):
@@ -130,11 +135,30 @@ class _Auto:
             while True:
                 scheduler.run()
 
+    @property
+    def _network(self) -> Reduced:
+        return self.bounded[self.open_cases[0]].reduced
+
+    @property
+    def _slopes_work(self) -> float:
+        return SLOPES_A_NEURON * self._network.neurons * cost_of_a_part(self._network)
+
+    def _search_briefly(self, scheduler: Scheduler) -> None:
+        """Before slopes for every neuron, if those are dear. A search's root finds the margins'."""
+        if self._slopes_work > DEAR_WORK and all(map(self._can_search, self.open_cases)):
+            self._start_afresh(scheduler)
+            scheduler.run(BRIEF_SHARE * self._slopes_work)
+            self.open_cases = scheduler.open_cases
+
     def _check_crowd(self, network: Reduced, *_: object) -> tuple[Array, Array]:
         """Stands among the tighteners, so as to see the reduced network grow."""
-        if self.can_halve and network.neurons**2 > max(self.crowd, LEAST_CROWD**2):
-            raise TooWide
+        self._halve_above(self.throng, network)
         return np.array(-np.inf), np.array(np.inf)
+
+    def _halve_above(self, crowd: float, network: Reduced) -> None:
+        pairs = max(crowd * self.query.margins.parameter_count, LEAST_CROWD**2)
+        if self.can_halve and network.neurons**2 > pairs:
+            raise TooWide
 
     def _neurons(self, case: Case) -> int:
         return self.bounded[case].reduced.neurons
@@ -154,8 +178,7 @@ class _Auto:
 
         Each round costs several times the last, so the searches thrown away are a bounded loss.
         """
-        network = self.bounded[self.open_cases[0]].reduced
-        slopes_work = SLOPES_A_NEURON * network.neurons * cost_of_a_part(network)
+        network, slopes_work = self._network, self._slopes_work
         work, patience, seconds = FIRST_WORK, 1.0, self.clock.spent["bounds"]
         turn = max(LEAST_SEARCH_WORK, slopes_work)
         while True:
@@ -202,7 +225,14 @@ class _Auto:
                     )
                     self._note(group, z, earlier)
                 bounded = Propagation(
-                    query.margins, *box, tighteners, earlier, for_hidden, query.errors, self.clock
+                    query.margins,
+                    *box,
+                    tighteners,
+                    earlier,
+                    for_hidden,
+                    query.errors,
+                    self.clock,
+                    sample=True,
                 )
                 self.evidence.sampled |= bounded.drift.sampled
                 self._note(group, z, bounded.bounds)
@@ -227,16 +257,19 @@ class _Auto:
         has_own_boxes = any(atom.inputs for atom in self.query.positions)
         return float(self.query.clearance.min()) if has_own_boxes else np.inf
 
+    def _can_search(self, case: Case) -> bool:
+        is_conjunction = all(isinstance(part, Atom) for part in members(And, case.formula))
+        varies = self.bounded[case].reduced.inputs > 0
+        return is_conjunction and varies and not self.query.input_set.constraints
+
     def _task(self, case: Case) -> Task:
-        query, bounded, bound = self.query, self.bounded[case], self.bounds_on_z[case]
-        parts = members(And, case.formula)
-        atoms = [query.positions[part] for part in parts if isinstance(part, Atom)]
-        if len(atoms) == len(parts) and bounded.reduced.inputs and not query.input_set.constraints:
-            goal = Goal.of(bounded, np.array(atoms), query.clearance, self.few_inputs)
-            # A search closes what is above zero, but this bound has not cleared the clearance.
-            splitting: Splitting = (InputSplitting if self.few_inputs else NeuronSplitting)(goal)
-            return Proof(splitting, min(bound, 0.0))
-        return self._model(case)
+        if not self._can_search(case):
+            return self._model(case)
+        margins = np.array([self.query.positions[atom] for atom in atoms(case.formula)])
+        goal = Goal.of(self.bounded[case], margins, self.query.clearance, self.few_inputs)
+        splitting: Splitting = (InputSplitting if self.few_inputs else NeuronSplitting)(goal)
+        # A search closes what is above zero, but this bound has not cleared the clearance.
+        return Proof(splitting, min(self.bounds_on_z[case], 0.0))
 
     def _model(self, case: Case) -> Model:
         query, bounded, bound = self.query, self.bounded[case], self.bounds_on_z[case]

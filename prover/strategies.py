@@ -81,7 +81,13 @@ def _open_bound(evidence: Evidence, piece: Property, questions: Ladder) -> float
             [BackSubstitution(0, clock)],
         )
         bounded = Propagation(
-            query.margins, box.lower, box.upper, tighteners, errors=query.errors, deadline=clock
+            query.margins,
+            box.lower,
+            box.upper,
+            tighteners,
+            errors=query.errors,
+            deadline=clock,
+            sample=True,
         )
         evidence.sampled |= bounded.drift.sampled
         lower = bounded.bounds.lower[-1]
