@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr
+from scipy.special import expit, log_expit
 from statsmodels.base.model import GenericLikelihoodModel
 
 LEAST_SCATTER = 0.01  # Without it, points on an exact line would have no best fit.
 
 
-class Tobit(GenericLikelihoodModel):
-    """y is normal about a line. `side` is 1 where y is at least the value given, -1 at most.
+class CensoredLogistic(GenericLikelihoodModel):
+    """y is logistic about a line. `side` is 1 where y is at least the value given, -1 at most.
 
+    Its tails are heavier than the normal's, so instant jobs and hopeless ones pull the line less.
     The parameters are (intercept, slope, 1) / scatter, in which the likelihood is concave.
     """
 
@@ -22,13 +23,11 @@ class Tobit(GenericLikelihoodModel):
     def _terms(self, params: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each log-likelihood, with its derivatives by the residual, less the scatter's part."""
         residuals = self.exog @ params
-        beyond = self.side * residuals
-        tails = log_ndtr(beyond)
-        hazards = np.exp(-(beyond**2) / 2 - tails) / np.sqrt(2 * np.pi)
+        beyond, below = self.side * residuals, expit(residuals)
         return (
-            np.where(self.exact, -(residuals**2) / 2, tails),
-            np.where(self.exact, -residuals, self.side * hazards),
-            np.where(self.exact, -1, -hazards * (hazards + beyond)),
+            np.where(self.exact, log_expit(residuals) + log_expit(-residuals), log_expit(beyond)),
+            np.where(self.exact, 1 - 2 * below, self.side * expit(-beyond)),
+            np.where(self.exact, -2, -1) * below * (1 - below),
         )
 
     def loglikeobs(self, params: np.ndarray) -> np.ndarray:
@@ -54,7 +53,7 @@ class Tobit(GenericLikelihoodModel):
 
 @dataclass(frozen=True)
 class Line:
-    """`params` are Tobit's, and each observation has its part of the score and the Hessian."""
+    """`params` are the model's, and each observation has its part of the score and the Hessian."""
 
     params: np.ndarray
     scores: np.ndarray
@@ -65,7 +64,7 @@ class Line:
         return self.params[1] / self.params[2]
 
     def share_below_zero(self, x: np.ndarray) -> np.ndarray:
-        return ndtr(-self.params[0] - self.params[1] * x)
+        return expit(-self.params[0] - self.params[1] * x)
 
     def moves(self, groups: np.ndarray) -> np.ndarray:
         """Row g is the change in `params` when the observations of group g are left out.
@@ -92,7 +91,7 @@ def _sums(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 def censored_line(x: np.ndarray, y: np.ndarray, side: np.ndarray) -> Line:
     """Needs exact values at two x or more."""
-    model = Tobit(x, y, side)
+    model = CensoredLogistic(x, y, side)
     start = np.array([y.mean(), 0, 1]) / max(y.std(), LEAST_SCATTER)
     # A fit that fails to settle has large moves, which its caller weighs.
     quietly = {"disp": False, "skip_hessian": True, "warn_convergence": False}

@@ -18,8 +18,9 @@ Unit: TypeAlias = Literal["width", "relus", "binaries", "network_parameters"]
 Status: TypeAlias = Literal["good", "poor", "extrapolated", "no fit", "at least", "below"]
 ORDINARY_PARAMETERS = 1e7
 # Time is a power of the width only near the wall, so the fit looks no further than these factors.
-NEAR_IN_WIDTH = 4.0
-NEAR_IN_TIME = (4.0, 32.0, 1e6)  # The first that gives a fit.
+NEAR_IN_WIDTH = 3.0
+# In width and in time. The first pair that gives a fit is used.
+REACHES = ((NEAR_IN_WIDTH, 4), (6, 4), (NEAR_IN_WIDTH, 32), (6, 32), (6, 1e6))
 FURTHEST_EXTRAPOLATION = 2.0
 LEAST_WIDTHS, LEAST_TIMES, LEAST_UNITS = 3, 4, 3
 # A fit is poor if it misses a width's share by this much, and chance seldom would.
@@ -128,7 +129,7 @@ def _wall(jobs: pd.DataFrame, limit: float) -> Iterator[Wall]:
     first = jobs.iloc[0]
     names = first.sweep, int(first.depth), first.configuration
     wall = Wall(*names, limit, first.replicated, cells, status, width, *_bracket(cells, width))
-    yield next(filter(None, (_fitted(wall, jobs, 1 / near) for near in NEAR_IN_TIME)), wall)
+    yield next(filter(None, (_fitted(wall, jobs, span, 1 / t) for span, t in REACHES)), wall)
 
 
 def _chances(cells: pd.DataFrame, share: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
@@ -146,10 +147,10 @@ def _bracket(cells: pd.DataFrame, width: float) -> tuple[float, float]:
     return low, widths[(so_few < 0.025) & (widths >= width)].min(initial=np.inf)
 
 
-def _fitted(wall: Wall, jobs: pd.DataFrame, quick: float) -> Wall | None:
+def _fitted(wall: Wall, jobs: pd.DataFrame, span: float, quick: float) -> Wall | None:
     """A job that took under the share `quick` of the limit counts only as that quick."""
     distances = np.abs(np.log(wall.cells.index.to_numpy() / wall.width))
-    reach = max(np.log(NEAR_IN_WIDTH), np.sort(distances)[:LEAST_WIDTHS][-1])
+    reach = max(np.log(span), np.sort(distances)[: LEAST_WIDTHS + 1][-1])
     cells = wall.cells[distances <= reach + 1e-9]
     near = jobs[jobs.width.isin(cells.index)]
     side = np.where(near.decided, np.where(near.time < quick, -1, 0), 1)

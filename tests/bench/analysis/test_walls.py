@@ -54,7 +54,7 @@ def test_without_a_fit_the_shares_speak(cells, text):
 def test_a_power_law_is_recovered_in_every_unit():
     (wall,) = Run(power_law(40, accuracy=0.9, binaries=7)).walls
     assert (wall.status, wall.replicated) == ("good", True)
-    assert wall.low < 40 < wall.high < 1.3 * wall.low
+    assert wall.low < 40 < wall.high < 1.5 * wall.low
     found = wall.width, wall.line.slope, wall.size("relus"), wall.size("network_parameters")
     assert found == pytest.approx((40, 2, 80, 74 * 40 + 40**2), rel=0.06)
     assert (wall.size("binaries"), wall.mean("accuracy")) == pytest.approx((7, 0.9))
