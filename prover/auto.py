@@ -12,7 +12,6 @@ from typing import NoReturn
 import numpy as np
 
 from encoders.bounds import Bounds, Overflow
-from networks.arrays import Array
 from networks.cases import Case, cases
 from networks.deadline import Deadline
 from networks.formula import And, Atom, atoms, members
@@ -39,9 +38,7 @@ from prover.tasks import Model, Progress, Task, advance
 
 # Up to this many varying inputs, splitting the box beats splitting ReLUs.
 FEW_INPUTS = 12
-# A search pays for each pair of neurons. With CROWD pairs a weight, it is cheaper to halve the box
-# and bound afresh. With THRONG, even the bounds are given up; but some neurons are open in any box.
-CROWD, THRONG, THRONG_GROWTH, LEAST_CROWD, MOST_HALVINGS = 3, 20, 1.4, 1000, 14
+MOST_HALVINGS = 8  # Of a box whose loose bounds reach a pole.
 # Rounds of branching on hidden neurons. Each gets GROWTH times the work of the last, or what fits
 # in a share of the time left. A new search starts if a round closes LEAST_GAIN of the gap.
 FIRST_WORK, GROWTH, LEAST_GROWTH, TIME_SHARE, LEAST_GAIN = 1e8, 3.0, 1.3, 0.6, 0.12
@@ -53,7 +50,7 @@ MANY_NEURONS, FEW_WEIGHTS = 200, 32
 
 
 class TooWide(Exception):
-    """The box is better halved, and each half bounded afresh."""
+    """Bounds reach a pole, perhaps only because they are loose. Each half of the box may not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,35 +86,31 @@ def attempt(
     """Ask the first of the questions. Ends by raising `Concluded`."""
     with evidence.clock.phase("attack"):
         evidence.ask(Query.of(evidence.network, piece.prop, questions[0]))
-    auto = _Auto(Attacker(evidence, options.seed, affordable_share(questions[1:])), piece.halvings)
+    auto = _Auto(Attacker(evidence, options.seed, affordable_share(questions[1:])))
     try:
         auto.run(partial(advance, options=options, solve=solve), jobs)
     except Overflow:
-        if (
-            auto.can_halve and evidence.network.is_curved
-        ):  # Loose bounds may only seem to reach a pole.
+        box = piece.prop.input_set
+        can_halve = auto.few_inputs and not box.constraints and (box.upper > box.lower).any()
+        if can_halve and evidence.network.is_curved and piece.halvings < MOST_HALVINGS:
             raise TooWide from None
         raise
 
 
 class _Auto:
-    def __init__(self, attacker: Attacker, halvings: int) -> None:
+    def __init__(self, attacker: Attacker) -> None:
         self.attacker, self.evidence = attacker, attacker.evidence
         self.query, self.clock = self.evidence.query, self.evidence.clock
         self.open_cases = cases(self.query, self.query.formula)
         self.bounds_on_z: dict[Case, float] = dict.fromkeys(self.open_cases, -np.inf)
         box = self.query.input_set
         self.few_inputs = int(np.count_nonzero(box.upper > box.lower)) <= FEW_INPUTS
-        is_plain = not box.constraints and bool((box.upper > box.lower).any())
-        self.can_halve = self.few_inputs and is_plain and halvings < MOST_HALVINGS
-        self.throng = THRONG * THRONG_GROWTH**halvings
         self.bounded: dict[Case, Propagation] = {}
 
     def run(self, advance: Callable[..., Progress], jobs: int) -> NoReturn:
         tighteners = slopes.tighteners(self.clock)
         self.attacker.strike(self.open_cases)
-        self._bound([tighteners[0], self._check_crowd])
-        self._halve_above(CROWD, self._network)
+        self._bound(tighteners[:1])
         scheduler = Scheduler(advance, jobs, self.attacker, self._model, self._neurons)
         with closing(scheduler):
             if not self.few_inputs:
@@ -149,16 +142,6 @@ class _Auto:
             self._start_afresh(scheduler)
             scheduler.run(BRIEF_SHARE * self._slopes_work)
             self.open_cases = scheduler.open_cases
-
-    def _check_crowd(self, network: Reduced, *_: object) -> tuple[Array, Array]:
-        """Stands among the tighteners, so as to see the reduced network grow."""
-        self._halve_above(self.throng, network)
-        return np.array(-np.inf), np.array(np.inf)
-
-    def _halve_above(self, crowd: float, network: Reduced) -> None:
-        pairs = max(crowd * self.query.margins.parameter_count, LEAST_CROWD**2)
-        if self.can_halve and network.neurons**2 > pairs:
-            raise TooWide
 
     def _neurons(self, case: Case) -> int:
         return self.bounded[case].reduced.neurons

@@ -76,3 +76,12 @@ def test_the_least_z_of_a_curved_network():
     network = curved("tanh")
     outcome = checked(network, reaches(-100, BOX), ("milp", "highs", "lp"), minimise=True)
     assert outcome.bound <= network(GRID).min() + 100 <= outcome.bound + 0.01
+
+
+def test_a_pole_that_only_loose_bounds_reach():
+    """1 / (2 relu(x) - relu(x) + 0.1), whose relaxation lets the divisor fall to -0.4."""
+    both = Affine({0: np.array([[1.0, 0], [1, 0]])}, np.zeros(2))
+    divisor = Affine({2: np.array([[2.0, -1]])}, np.array([0.1]))
+    network = Network(2, (both, Relu(1), divisor, Smooth(3, "reciprocal")))
+    box = InputSet([-1, 0], [0.9, 0])
+    assert checked(network, reaches(0.5, box), ("auto", "highs", "lp")).verdict == "unsat"
