@@ -4,17 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from encoders.expression import Expression, power_of_two_above, widened
 from encoders.rounding import rounding_error
-from networks.arrays import Array, dense
+from networks.arrays import Array, Matrix, dense
 from networks.deadline import Deadline
 from prover.relaxation.ascent import Schedule, ascend
 from prover.relaxation.dual import Relaxation
 from prover.relaxation.reduced import Reduced
+from prover.relaxation.sparse_substitution import sparse_bound
 
 # Enough objectives at once for BLAS, few enough for the processor's cache.
 BATCH_ENTRIES = 200_000
+THIN_ROW = 16  # With at most this many weights a neuron, objectives stay sparse.
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,13 @@ class BackSubstitution:
         domain = lower[:, None], upper[:, None]
         relaxation = Relaxation(network, *domain)
 
+        is_plain = not (self.steps or network.curves) and network.inputs <= THIN_ROW
+        if is_plain and _is_thin(network.weights, value.matrix):
+            rows = widened(value.matrix, network.variables)
+            objectives = sparse.vstack([rows, -rows], "csr")
+            least, _ = sparse_bound(relaxation, objectives, np.zeros(objectives.shape[0], int))
+            return _sides(network, value, least.reshape(2, -1))
+
         def substitute(objectives: Array, _: Array) -> Array:
             self.deadline.check()
             objective, slopes = objectives[:, :, None], relaxation.default_slopes
@@ -48,6 +58,10 @@ class BackSubstitution:
         slopes = np.repeat(relaxation.default_slopes, objective.shape[1], axis=1)
         ascend(relaxation, objective.astype(np.float32), Schedule(self.steps, 0.5, 0.08), slopes)
         return slopes.astype(float)
+
+
+def _is_thin(*matrices: Matrix) -> bool:
+    return all(sparse.issparse(m) and m.size <= THIN_ROW * m.shape[0] for m in matrices)
 
 
 def both_sides(
@@ -71,5 +85,9 @@ def both_sides(
         )
         objectives = np.ascontiguousarray(np.hstack([weights, -weights]))
         least[:, rows] = minimise(objectives, np.append(offsets, -offsets)).reshape(2, -1)
+    return _sides(network, value, scale * least)
+
+
+def _sides(network: Reduced, value: Expression, least: Array) -> tuple[Array, Array]:
     slack = value.slack + 4 * rounding_error(network.variables) * value.size
-    return value.offset + scale * least[0] - slack, value.offset - scale * least[1] + slack
+    return value.offset + least[0] - slack, value.offset - least[1] + slack

@@ -27,7 +27,7 @@ Tightener: TypeAlias = Callable[[Reduced, Array, Array, Expression], tuple[Array
 # neuron, which stops that.
 MOST_SLACK = 1e-9
 # With patches, drift below this share of an entry's range is not worth a backward pass.
-HARMLESS_DRIFT = 2e-3
+HARMLESS_DRIFT = 2e-4
 # With patches, an open ReLU below this share of the largest is slack. Ties in flat images are many.
 FAINT = 1e-11
 MOST_RELIEVED = 3000

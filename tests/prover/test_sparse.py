@@ -5,9 +5,11 @@ import pytest
 from scipy import sparse
 
 from networks.arrays import dense
+from networks.deadline import NEVER
 from networks.network import Network
 from networks.onnx.values import layer_weights
 from prover.relaxation import reduced
+from prover.relaxation.back_substitution import BackSubstitution
 from prover.relaxation.propagation import Propagation
 from prover.search.inputs import _tighten
 
@@ -57,3 +59,11 @@ def test_a_large_layer_of_mostly_zeros_is_read_as_sparse(order):
     matrix = np.asarray(np.eye(300, 400, 7, np.float32) * np.arange(400), order=order)
     assert sparse.issparse(layer_weights(matrix))
     np.testing.assert_array_equal(dense(layer_weights(matrix)), matrix)
+
+
+def test_sparse_objectives_get_the_same_bounds(bounded):
+    value, tighten = bounded.outputs, BackSubstitution(0, NEVER)
+    thin = replace(value, matrix=sparse.csr_array(value.matrix))
+    ours = tighten(thinned(bounded.reduced), bounded.lower, bounded.upper, thin)
+    theirs = tighten(bounded.reduced, bounded.lower, bounded.upper, value)
+    np.testing.assert_allclose(ours, theirs, rtol=1e-9)
