@@ -67,7 +67,7 @@ PLANTS = {
     ),
     "lp skips its tightening": Plant(
         "small/ milp",
-        "binaries",
+        "root bound",
         "prover/bounds/lp.py",
         "from prover.bounds.symbolic import bounds",
     ),
@@ -110,7 +110,7 @@ PLANTS = {
         "large/ slopes+scaled", "root bound", "prover/bounds/slopes.py", "SLOPE_STEPS = 5"
     ),
     "less branching work": Plant(
-        "large/ branched", "rows", "prover/bounds/branched.py", "BRANCHING_WORK = 1e7"
+        "large/ branched", "bound", "prover/bounds/branched.py", "BRANCHING_WORK = 1e7"
     ),
     "a false proof": Plant(
         "small/ branched milp",
