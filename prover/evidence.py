@@ -47,7 +47,7 @@ class Evidence:
         self.bound, self.best, self.margin = -math.inf, math.inf, math.inf
         self.model: ModelSize | None = None
         self.sampled = False  # Whether a bound rests on random probes.
-        self.nodes = self.lp_iterations = 0
+        self.nodes = self.lp_iterations = self.replays = 0
         self.trace: tuple[tuple[float, float], ...] = ()
 
     def ask(self, query: Query) -> None:
@@ -88,7 +88,12 @@ class Evidence:
         if value <= max(tolerance, self.query.clearance.max()) + self.allowance:
             phase = self.clock.current
             with self.clock.phase("replay"):
-                self.witness = self.replayer.repair(self.query, parameters) or self.witness
+                # A repair takes hundreds of runs, and near a tie it fails again and again.
+                self.replays += 1
+                if value < -self.margin or self.replays.bit_count() == 1:
+                    self.witness = self.replayer.repair(self.query, parameters) or self.witness
+                else:
+                    self.witness = self.replayer.check(parameters) or self.witness
             self.clock.enter(phase)
         return self.witness is not None
 
