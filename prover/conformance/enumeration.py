@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 from scipy.optimize import linprog
 
 from networks.arrays import Array
 from networks.formula import And, Atom, Formula
-from networks.network import Affine, Max, Network, Node, Relu, unsupported
+from networks.network import Affine, Max, Network, Node, Product, Relu, Smooth
 from networks.property import Property
 
 Box = list[tuple[float, float]]
@@ -60,8 +60,10 @@ def _regions(
             choices = [np.array([row, 0 * row]) for row in tensors[node.source]]
         case Max():
             choices = [tensors[node.source][np.unique(group)] for group in node.groups]
+        case Smooth() | Product():
+            raise ValueError("only a piecewise-linear network can be enumerated")
         case _:
-            raise unsupported(node)
+            assert_never(node)
     if len(entries) == len(choices):
         yield from _regions(nodes[1:], [*tensors, np.array(entries)], [], region, box)
         return
