@@ -94,7 +94,10 @@ class Relaxation:
             if multipliers is not None:
                 neuron += multipliers[layer]
         on_inputs = np.empty((network.inputs, *shape), on_neurons.dtype)
-        _product(network.from_inputs, on_neurons, on_inputs)
+        (neurons, weights), *others = network.from_inputs
+        _product(weights, on_neurons[neurons], on_inputs)
+        for neurons, weights in others:
+            on_inputs += _product(weights, on_neurons[neurons], np.empty_like(on_inputs))
         if objective is not None:
             on_inputs += objective[: network.inputs]
         return Substitution(on_inputs, on_outputs, on_neurons)
@@ -144,13 +147,14 @@ class Relaxation:
         return values, before
 
 
-def _product(weights: Matrix, values: Array, out: Array) -> None:
+def _product(weights: Matrix, values: Array, out: Array) -> Array:
     columns = out.shape[1] * out.shape[2]
     flat, flat_out = values.reshape(len(values), columns), out.reshape(len(out), columns)
     if isinstance(weights, np.ndarray):
         np.matmul(weights, flat, out=flat_out)
     else:
         flat_out[:] = weights @ flat
+    return out
 
 
 def _weighted(per_domain: Array, coefficients: Array) -> Array:

@@ -14,6 +14,7 @@ from encoders.rounding import rounding_error
 from networks.arrays import Array, Matrix, dense
 from prover.relaxation.curved import Curved
 
+MANY_INPUTS = 1000
 FEW_ENTRIES, MANY_ENTRIES, MOST_ENTRIES = 6_000_000, 20_000_000, 100_000_000
 
 
@@ -83,7 +84,21 @@ class Reduced:
     @cached_property
     def incoming(self) -> list[Matrix]:
         """For each layer, its weights on the variables before it."""
-        return [self.weights[layer, : self.inputs + layer.start] for layer in self.layers]
+        blocks = [self.weights[layer, : self.inputs + layer.start] for layer in self.layers]
+        return self._local + blocks[len(self._local) :]
+
+    @cached_property
+    def _local(self) -> list[Matrix]:
+        """The first layers of dense weights, as sparse ones while each neuron sees few inputs."""
+        local: list[Matrix] = []
+        for layer in self.layers if isinstance(self.weights, np.ndarray) else ():
+            block = self.weights[layer, : self.inputs + layer.start]
+            if self.inputs < MANY_INPUTS or 12 * np.count_nonzero(used := block != 0) > block.size:
+                break
+            starts = np.append(0, used.sum(axis=1).cumsum())
+            columns = np.flatnonzero(used) % block.shape[1]
+            local.append(sparse.csr_array((block[used], columns, starts), block.shape))
+        return local
 
     @cached_property
     def outgoing(self) -> list[Matrix]:
@@ -94,8 +109,14 @@ class Reduced:
         ]
 
     @cached_property
-    def from_inputs(self) -> Matrix:
-        return self.weights[:, : self.inputs].T
+    def from_inputs(self) -> list[tuple[slice, Matrix]]:
+        """Neurons, with their weights on the inputs, transposed."""
+        first = self.edges[len(self._local)]
+        blocks = [(slice(first, None), self.weights[first:, : self.inputs].T)]
+        if self._local:
+            local = sparse.vstack([block[:, : self.inputs] for block in self._local])
+            blocks.append((slice(first), local.T.tocsr()))
+        return blocks
 
     @cached_property
     def size(self) -> Array:

@@ -67,3 +67,17 @@ def test_sparse_objectives_get_the_same_bounds(bounded):
     ours = tighten(thinned(bounded.reduced), bounded.lower, bounded.upper, thin)
     theirs = tighten(bounded.reduced, bounded.lower, bounded.upper, value)
     np.testing.assert_allclose(ours, theirs, rtol=1e-9)
+
+
+def test_local_first_layers_give_the_same_bounds(monkeypatch):
+    random = np.random.default_rng(2)
+    local = np.eye(30, 40) + np.eye(30, 40, 1) * random.normal(size=40)
+    weights = local, random.normal(size=(9, 30)), random.normal(size=(3, 9))
+    network = Network.from_layers([(w, np.zeros(len(w))) for w in weights])
+    results = []
+    for inputs in (1000, 1):
+        monkeypatch.setattr(reduced, "MANY_INPUTS", inputs)
+        found = Propagation(network, -np.ones(40), np.ones(40), [BackSubstitution(0, NEVER)])
+        assert len(found.reduced.from_inputs) == 1 + (inputs == 1)
+        results.append([*found.bounds.of(-1), found.reduced.evaluate(np.eye(40)).sum(axis=0)[:3]])
+    np.testing.assert_allclose(*results)
