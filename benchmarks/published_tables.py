@@ -42,6 +42,23 @@ def verdicts(run: Run) -> Table:
     return Table("Verdicts", "", [*header, "Time on those decided (s)"], rows)
 
 
+def by_arithmetic(run: Run) -> Table:
+    """Times are totals with time-outs charged, and the interval resamples the instances."""
+    rows, jobs = [], run.ran.assign(charged=run.ran.seconds.clip(upper=run.ran.timeout))
+    for (name, strategy), part in jobs.groupby([_benchmark(jobs), "strategy"]):
+        sides = part.pivot(index="instance", columns="arithmetic")
+        decided, seconds = sides["decided"].sum(), sides["charged"][["model", "real"]].to_numpy(float)
+        draws = np.random.default_rng(0).choice(seconds, (2000, len(seconds))).sum(axis=1)
+        low, high = np.quantile(draws[:, 0] / draws[:, 1], [0.025, 0.975])
+        model, real = seconds.sum(axis=0)
+        counts = map(str, (len(seconds), decided["model"], decided["real"]))
+        assumed = str((part.rounding == "probabilistic").sum())
+        ratio = f"{model / real:.2f} ({low:.2f} to {high:.2f})"
+        rows.append([name, strategy, *counts, assumed, ratio])
+    header = ["Benchmark", "Strategy", "Instances", "Decided", "Over the reals", "Probabilistic"]
+    return Table("Arithmetic", "", [*header, "Time against the reals"], rows, names=2)
+
+
 def decided_by_entrant(run: Run) -> Table:
     groups = run.ran.decided.groupby([run.ran.solver, _benchmark(run.ran)])
     cells = groups.agg(lambda decided: f"{decided.sum()}/{len(decided)}").unstack()
@@ -96,6 +113,7 @@ def decided_by_sweep(run: Run) -> Table:
 BUILDERS: dict[str, Callable[..., Table]] = {
     **TABLES,
     "verdicts": verdicts,
+    "by-arithmetic": by_arithmetic,
     "decided-by-entrant": decided_by_entrant,
     "speed-ups": speed_ups,
     "walls-by-method": walls_by_method,
