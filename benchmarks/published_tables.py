@@ -47,7 +47,10 @@ def by_arithmetic(run: Run) -> Table:
     rows, jobs = [], run.ran.assign(charged=run.ran.seconds.clip(upper=run.ran.timeout))
     for (name, strategy), part in jobs.groupby([_benchmark(jobs), "strategy"]):
         sides = part.pivot(index="instance", columns="arithmetic")
-        decided, seconds = sides["decided"].sum(), sides["charged"][["model", "real"]].to_numpy(float)
+        decided, seconds = (
+            sides["decided"].sum(),
+            sides["charged"][["model", "real"]].to_numpy(float),
+        )
         draws = np.random.default_rng(0).choice(seconds, (2000, len(seconds))).sum(axis=1)
         low, high = np.quantile(draws[:, 0] / draws[:, 1], [0.025, 0.975])
         model, real = seconds.sum(axis=0)

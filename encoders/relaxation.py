@@ -30,7 +30,7 @@ class Work:
         """Whether the LP was solved to optimality within what is left of the budget."""
         cost = highs.getNumNz() + 1000
         iterations = int(self.budget // cost)
-        if iterations < SETUP_ITERATIONS:
+        if iterations < SETUP_ITERATIONS or not highs.getNumCol():
             return False
         highs.setOptionValue("presolve", "off")
         highs.setOptionValue("simplex_iteration_limit", min(iterations, 2**31 - 1))

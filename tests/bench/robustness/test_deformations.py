@@ -13,7 +13,8 @@ PIXELS = image_layout(sets.SHAPE)
 
 
 def test_every_set_is_offered_and_tested():
-    assert KINDS == tuple(SETS) == tuple(sets.RADII)
+    assert tuple(sets.RADII) == KINDS
+    assert set(SETS) == {*KINDS, "features"}  # That one is chosen by --features.
 
 
 @pytest.mark.parametrize("kind", KINDS)
