@@ -111,7 +111,7 @@ class _Auto:
         tighteners = slopes.tighteners(self.clock)
         self.attacker.strike(self.open_cases)
         self._bound(tighteners[:1])
-        scheduler = Scheduler(advance, jobs, self.attacker, self._model, self._neurons)
+        scheduler = Scheduler(advance, jobs, self.attacker, self._model, self._reduced)
         with closing(scheduler):
             if not self.few_inputs:
                 self.attacker.strike(self.open_cases)
@@ -130,7 +130,7 @@ class _Auto:
 
     @property
     def _network(self) -> Reduced:
-        return self.bounded[self.open_cases[0]].reduced
+        return self._reduced(self.open_cases[0])
 
     @property
     def _slopes_work(self) -> float:
@@ -143,8 +143,8 @@ class _Auto:
             scheduler.run(BRIEF_SHARE * self._slopes_work)
             self.open_cases = scheduler.open_cases
 
-    def _neurons(self, case: Case) -> int:
-        return self.bounded[case].reduced.neurons
+    def _reduced(self, case: Case) -> Reduced:
+        return self.bounded[case].reduced
 
     def _is_sparse(self, case: Case) -> bool:
         network = self.bounded[case].reduced

@@ -11,6 +11,7 @@ from networks.deadline import Deadline
 from prover.attacker import Attacker
 from prover.evidence import Concluded
 from prover.lanes import Entry, Lanes, Resident
+from prover.relaxation.reduced import Reduced
 from prover.search.leaf import Leaf
 from prover.search.proof import Proof
 from prover.tasks import Model, Progress, Task
@@ -23,6 +24,7 @@ MOST_UNSETTLED = 40
 # With few unstable ReLUs, a solver's proof of a whole case can be far shorter than ours. So the two
 # take turns, each GROWTH times as long as the last. The solver's share falls as ReLUs pass FEW.
 FIRST_TURN, GROWTH, SOLVER_SHARE, FEW, SOLVABLE = 1e8, 3, 8, 40, 150
+ROOT_WORK = 4e4  # What the solver's first node costs for each weight. No turn is shorter.
 
 
 class Scheduler:
@@ -34,10 +36,10 @@ class Scheduler:
         jobs: int,
         attacker: Attacker,
         whole_model: Callable[[Case], Model],
-        neurons: Callable[[Case], int],
+        network: Callable[[Case], Reduced],
     ) -> None:
         self.advance, self.jobs, self.whole_model = advance, jobs, whole_model
-        self.neurons = neurons
+        self.network = network
         self.attacker, self.evidence = attacker, attacker.evidence
         self.clock, self.since_start = self.evidence.clock, Deadline()
         self.searched: dict[Case, float] = defaultdict(float)
@@ -143,8 +145,9 @@ class Scheduler:
 
     def _offer_a_turn(self, case: Case, work: float) -> None:
         self.searched[case] += work
-        turn, neurons = self.next_turn[case], self.neurons(case)
-        if self.searched[case] >= turn and neurons <= SOLVABLE and case in self.open_cases:
+        turn, network = self.next_turn[case], self.network(case)
+        if self.searched[case] >= turn and network.neurons <= SOLVABLE and case in self.open_cases:
             self.next_turn[case] = self.searched[case] + GROWTH * turn
-            share = SOLVER_SHARE * min(1, FEW / max(neurons, 1)) ** 2
-            self.waiting.appendleft((case, replace(self.whole_model(case), work=share * turn)))
+            work = turn * SOLVER_SHARE * min(1, FEW / max(network.neurons, 1)) ** 2
+            if work >= ROOT_WORK * network.weights.size:
+                self.waiting.appendleft((case, replace(self.whole_model(case), work=work)))

@@ -18,7 +18,7 @@ from prover.search.parts import Parts
 
 SCHEDULE = Schedule(4, 0.4, 0.1)
 # Boxes times neurons squared in a batch, so that its arrays stay in the cache.
-BATCH_ENTRIES, MOST_BOXES = 1_000_000, 256
+BATCH_ENTRIES, MOST_BOXES = 2_500_000, 256
 # A box goes to the solver once it has been split this often while it had few unstable ReLUs.
 FEW_UNSTABLE, PATIENCE = 6, 12
 # Past this many splits in all, float32 can no longer tell a box's sides apart.
