@@ -40,7 +40,7 @@ DIALECT = Dialect(
     # Among them are the limits on LPs: CBC can take one that was cut short as infeasible.
     reserved="cutoff maxSolutions direction threads *logLevel lpseconds maxIterations maxMemory "
     "*nifs *Tolerance *Scale *options experiment fixOnDj tightenFactor fakeBound dualBound "
-    "localTreeSearch slpValue",
+    "localTreeSearch slpValue strategy",
     no_presolve={"presolve": "off", "preprocess": "off", "preRootLPStrenghtening": "off"},  # Sic.
     no_cuts={"cutsOnOff": "off"},
     seconds="seconds",
@@ -71,6 +71,9 @@ class CbcProgram(Program):
         if request.cutoff is not None:
             # Under a cutoff, preprocessing can lose every solution and so give a false proof.
             words += _words({"preprocess": "off", "cutoff": request.cutoff - milp.offset})
+            # So can a restart of the search, which only this preset turns off. It goes first, since
+            # it resets other settings.
+            words = _words({"strategy": "easy"}) + words
         if request.target is not None and milp.binaries:
             words += _words({"maxSolutions": 1})
         return Call(["-import", MODEL, *words, "-solve", "-saveSolution", SOLUTION])
