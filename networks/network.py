@@ -159,7 +159,7 @@ class Network:
 
     @property
     def parameter_count(self) -> int:
-        """Stored weights and biases. A convolution counts once for each place it is applied."""
+        """Weights and biases. A convolution counts once for each place it is applied."""
         return sum(
             node.bias.size + sum(weights.size for weights in node.terms.values())
             for node in self.nodes
