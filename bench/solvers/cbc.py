@@ -28,6 +28,7 @@ PROFILES: dict[str, Settings] = {
     "default": {},
     "tuned": {"heuristicsOnOff": "off", "cutsOnOff": "off"},
 }
+RESTART = "restarting root node"
 DIALECT = Dialect(
     name="CBC",
     profiles=PROFILES,
@@ -71,9 +72,10 @@ class CbcProgram(Program):
         if request.cutoff is not None:
             # Under a cutoff, preprocessing can lose every solution and so give a false proof.
             words += _words({"preprocess": "off", "cutoff": request.cutoff - milp.offset})
-            # So can a restart of the search, which only this preset turns off. It goes first, since
-            # it resets other settings.
-            words = _words({"strategy": "easy"}) + words
+            if settings.get("cutsOnOff") == "off":
+                # So can a restart, which only this preset turns off. It goes first, since it resets
+                # other settings, and it is unsafe with cuts, since it loosens them.
+                words = _words({"strategy": "easy"}) + words
         if request.target is not None and milp.binaries:
             words += _words({"maxSolutions": 1})
         return Call(["-import", MODEL, *words, "-solve", "-saveSolution", SOLUTION])
@@ -89,6 +91,8 @@ class CbcProgram(Program):
             if as_printed or "within gap" not in log:
                 bound = objective - ABSOLUTE_GAP
         trace = tuple((seconds, bound + milp.offset) for seconds, bound in read_progress(log))
+        if RESTART in log and answer.status in (Status.INFEASIBLE, Status.OPTIMAL):
+            answer = replace(answer, message=RESTART)
         return replace(answer, bound=bound, incumbent=point, objective=objective, trace=trace)
 
     def search(self, place: Workspace, milp: Milp, request: Request, clock: Clock) -> Solution:
@@ -108,6 +112,13 @@ class CbcProgram(Program):
         if request.node_limit is not None:
             request = replace(request, node_limit=max(0, request.node_limit - earlier.nodes))
         answer = super().search(place, milp, request, clock)
+        if answer.message == RESTART and request.cutoff is not None and request.cuts:
+            spent = replace(
+                earlier,
+                nodes=earlier.nodes + answer.nodes,
+                lp_iterations=earlier.lp_iterations + answer.lp_iterations,
+            )
+            return self._add_run(place, milp, clock, replace(request, cuts=False), spent)
         best = earlier if answer.incumbent is None else answer
         cutoff = math.inf if request.cutoff is None else request.cutoff
         return replace(
