@@ -47,23 +47,25 @@ def descend(
     steps: int,
     samples: int = 0,
     deadline: Deadline = NEVER,
+    hasty: bool = False,
 ) -> Best:
     """Descend on each case from `restarts` points, stopping early at a clear violation.
 
     With `samples`, the starts are the best of that many random points a case. Where there
     is no room for all cases, those nearest to a violation get half of it, and chance the rest.
+    A `hasty` descent also stops once it is clearly too slow to arrive.
     """
     affordable = int(WORK_A_STEP * steps / query.margins.parameter_count)
     room = max(1, min(affordable, MOST_ACTIVATIONS // sum(query.margins.sizes)))
     each = max(1, room // len(targets))
     restarts, samples = min(restarts, each), min(samples, each)
     if len(targets) <= room:
-        return _descend(query, targets, random, restarts, steps, samples, deadline)
+        return _descend(query, targets, random, restarts, steps, samples, deadline, hasty)
     anchor = query.input_set.anchor
     order = query.max_layers([case.formula for case in targets])(query.margins(anchor)).argsort()
     random.shuffle(order[-(-room // 2) :])
     chosen = order[:room].tolist()
-    found = _descend(query, [targets[i] for i in chosen], random, 1, steps, 0, deadline)
+    found = _descend(query, [targets[i] for i in chosen], random, 1, steps, 0, deadline, hasty)
     values, points = np.full(len(targets), np.inf), [anchor] * len(targets)
     for index, value, point in zip(chosen, found.values, found.points, strict=True):
         values[index], points[index] = value, point
@@ -79,6 +81,7 @@ def _descend(
     steps: int,
     samples: int,
     deadline: Deadline,
+    hasty: bool,
 ) -> Best:
     layers = query.max_layers([case.formula for case in targets])
     network = in_single_precision(chain(query.margins, layers))
@@ -103,16 +106,17 @@ def _descend(
     best = Best(np.full(count, np.inf), np.tile(query.input_set.anchor, (count, 1)))
     momentum = np.zeros_like(points)
     clear = -query.clearance.max()
-    for step in np.geomspace(FIRST_STEP, LAST_STEP, steps).tolist():
+    for number, step in enumerate(np.geomspace(FIRST_STEP, LAST_STEP, steps).tolist()):
         deadline.check()
         if constraints:
             points = _pulled_inside(points, constraints).astype(np.float32)
         activations, values = evaluate(points)
         leaders = np.nan_to_num(values, nan=np.inf).argmin(axis=1)
-        better = values[own, leaders] < best.values
+        better, earlier = values[own, leaders] < best.values, best.values.copy()
         best.values[better] = values[own, leaders][better]
         best.points[better] = points[own, leaders][better]
-        if best.values.min() < clear:
+        is_hopeless = hasty and (best.values > (steps - number) * (earlier - best.values)).all()
+        if best.values.min() < clear or is_hopeless:
             break
         momentum *= 0.5
         momentum += input_gradient(network, activations, selector).reshape(points.shape)

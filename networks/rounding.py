@@ -34,10 +34,15 @@ class Rounding:
 
 @dataclass(frozen=True)
 class ErrorModel:
-    """A bound on the errors of a model that computes in `dtype`."""
+    """A bound on the errors of a model that computes in `dtype`.
+
+    A `probabilistic` one takes the errors within a sum to be independent. One that is `pooled` too
+    takes those of different sums to be, so that they add in squares.
+    """
 
     dtype: type[np.floating]
     probabilistic: bool = False
+    pooled: bool = False
 
     @property
     def name(self) -> str:
@@ -55,6 +60,11 @@ class ErrorModel:
         """Whether the sums are long enough for independent errors to give a smaller bound."""
         return self.probabilistic and rounding.count > (2 * DEVIATIONS) ** 2
 
+    def weight(self, error: Array) -> Array:
+        """What a tensor's errors count for, where they add in squares. Equal sums round alike."""
+        _, which, repeats = np.unique(error, return_inverse=True, return_counts=True)
+        return error * np.sqrt(repeats[which])
+
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def error(
         self, absolute: Mapping[int, Weights], rounding: Rounding, magnitudes: Mapping[int, Array]
@@ -71,6 +81,10 @@ class ErrorModel:
                 for src, w in absolute.items()
             )
             error *= np.fmin(1, (DEVIATIONS * math.sqrt(rounding.count) + biased) / rounding.count)
+        elif (
+            self.pooled
+        ):  # Below its worst case, a short sum still counts for that many deviations.
+            error *= max(1, DEVIATIONS / math.sqrt(max(rounding.count, 1)))
         largest = max((magnitudes[source].max(initial=0) for source in absolute), default=0)
         peak = np.maximum(size, rounding.peak[0] * largest + rounding.peak[1])
         fits = peak * (1 + self.rate(rounding)) < np.finfo(self.dtype).max

@@ -22,6 +22,7 @@ from networks.rounding import ErrorModel
 from prover.options import Options
 from prover.relaxation.back_substitution import BackSubstitution
 from prover.relaxation.drift import allowance
+from prover.relaxation.patched import image_shapes
 from prover.relaxation.patched_drift import drift_in
 from prover.relaxation.propagation import Propagation
 
@@ -31,6 +32,8 @@ Ladder: TypeAlias = list[ErrorModel | None]
 # While a smaller bound is left to try, a proof spends at most this share of z on rounding.
 AFFORDABLE_SHARE = 0.25
 NEGLIGIBLE_SHARE = 1e-3
+# ReLUs times weights. For the worst case, most ReLUs of a deep network need a backward pass.
+MOST_WORST_CASE_WORK = 1e14
 
 
 def asked(prop: Property, options: Options) -> str:
@@ -41,6 +44,10 @@ def ladder(network: Network, prop: Property, options: Options) -> Ladder:
     if asked(prop, options) == "real":
         return [None]
     worst, probable = ErrorModel(network.dtype), ErrorModel(network.dtype, probabilistic=True)
+    if image_shapes(network):
+        pooled = replace(probable, pooled=True)
+        is_huge = network.relu_count * network.parameter_count > MOST_WORST_CASE_WORK
+        return [pooled, None] if is_huge else [worst, pooled, None]
     roundings = (node.rounding for node in as_run(network).nodes if isinstance(node, Affine))
     has_long_sums = any(probable.assumes(each) for each in roundings if each)
     return [worst, probable, None] if has_long_sums else [worst, None]
@@ -56,13 +63,14 @@ def allowance_at(query: Query, point: Array) -> float:
     """To first order, how far rounding can move z at one point. It guides, and proves nothing."""
     network = chain(query.margins, query.z_layers)
     values, total = network.activations(point[None]), 0.0
+    power = 2 if query.errors and query.errors.pooled else 1
     for tensor, gradient in backpropagate(network, values, np.ones((1, 1))):
         if tensor:
             error = own_error(
                 network.nodes[tensor - 1], lambda t: (values[t][0],) * 2, query.errors
             )
-            total += (abs(gradient[0]) * error).sum()
-    return math.inf if math.isnan(total) else float(total)
+            total += ((abs(gradient[0]) * error) ** power).sum()
+    return math.inf if math.isnan(total) else float(total) ** (1 / power)
 
 
 def with_allowance(query: Query, bounds: Bounds, deadline: Deadline) -> Query:

@@ -35,9 +35,10 @@ class Attacker:
         steps = min(10 + 10 * self.rounds, 100)
         # Random points find what lies in a narrow basin, as long as there are few dimensions.
         samples = SAMPLES_A_RESTART * restarts if query.margins.input_size <= 16 else 0
+        hasty = not self.rounds and query.margins.parameter_count > FIRST_WORK
         self.rounds += 1
         with clock.phase("attack"):
-            best = descend(query, targets, self.random, restarts, steps, samples, clock)
+            best = descend(query, targets, self.random, restarts, steps, samples, clock, hasty)
             for case, value in zip(targets, best.values.tolist(), strict=True):
                 self.least[case] = min(self.least.get(case, np.inf), value)
             self.judge(best.points[best.values.argmin()], "attack")

@@ -17,7 +17,7 @@ from networks.query import Query
 from networks.rounding import FAILURE_CHANCE
 from prover.clock import Clock
 from prover.outcome import CONTRADICTION, ModelSize, Outcome, Verdict
-from prover.relaxation.patched_drift import PROBE_CHANCE
+from prover.relaxation.probes import PROBE_CHANCE
 from prover.solving import Answer, Contradiction
 from prover.witness import Replayer, Witness
 
@@ -123,8 +123,9 @@ class Evidence:
         elif self.sampled:
             how += f" (random probes bound our own rounding, but for {PROBE_CHANCE:.0e} a neuron)"
         if errors and errors.probabilistic:
+            which = "all rounding errors" if errors.pooled else "the errors within each long sum"
             how = (
-                f"in {errors.dtype.__name__}, if the errors within each long sum are independent "
+                f"in {errors.dtype.__name__}, if {which} are independent "
                 f"(then but for a chance of {FAILURE_CHANCE:.0e} a sum)"
             )
         return self._checked("unsat", phase, f"The property holds {how}: {_PROOFS[phase]}.")

@@ -73,10 +73,10 @@ def advance(task: Task, options: Options, solve: Solve, seconds: float) -> Progr
 
 def _search(proof: Proof, clock: Clock) -> Progress:
     proof.leaves, proof.suspects, proof.visited, proof.batches = [], [], 0, 0
-    cost = cost_of_a_part(proof.goal.network)
+    cost, proof.splitting.extra_parts = cost_of_a_part(proof.goal.network), 0
 
     def work() -> float:
-        return cost * proof.visited + BATCH_WORK * proof.batches
+        return cost * (proof.visited + proof.splitting.extra_parts) + BATCH_WORK * proof.batches
 
     with clock.phase("splitting"), suppress(OutOfTime):
         proof.run(clock, lambda: work() >= SLICE_WORK or bool(proof.suspects or proof.leaves))

@@ -4,6 +4,7 @@ It runs in float32 and proves nothing itself: `certify` turns its result into a 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,13 +25,15 @@ class Schedule:
     first_rate: float
     last_rate: float
 
+    @cached_property
+    def rates(self) -> list[float]:
+        return np.geomspace(self.first_rate, self.last_rate, self.steps).tolist()
+
 
 @dataclass(frozen=True, eq=False)
 class Ascent:
     """Where an ascent ended: its last minimising inputs, and the recent mean of each `a`."""
 
-    slopes: Array
-    multipliers: Array | None
     inputs: Array
     before: Array
 
@@ -51,47 +54,63 @@ def ascend(
     """
     network = relaxation.network
     _clip(slopes, relaxation.least_slope, relaxation.most_slope)
-    slope_steps, weight_steps, prices = _Adam(), _Adam(), None
-    rates = np.geomspace(schedule.first_rate, schedule.last_rate, schedule.steps)
-    for step, rate in enumerate(rates.tolist()):
+    slope_steps, weight_steps, prices = Adam(), Adam(), None
+    for step, rate in enumerate(schedule.rates):
         found = relaxation.substitute(objective, slopes, multipliers)
         values, before = relaxation.minimiser(found, slopes)
         if step == 0:
             mean_before = before.copy()
         if multipliers is not None and phases is not None:
             mean_before += AVERAGING * (before - mean_before)
-            prices = prices or _Prices(network, found, phases)
+            prices = prices or Prices(network, found, phases)
             prices.step(multipliers, before, rate)
         if multipliers is not None and objective is None:
             last = network.layers[-1]
             _reweigh(multipliers[last], before[last], weight_steps, rate)
-        before *= np.maximum(found.on_outputs, 0)
-        slopes += slope_steps(before, rate)
-        _clip(slopes, relaxation.least_slope, relaxation.most_slope)
-    return Ascent(slopes, multipliers, values[: network.inputs], mean_before)
+        step_slopes(slopes, relaxation, found, before, slope_steps, rate)
+    return Ascent(values[: network.inputs], mean_before)
+
+
+def step_slopes(
+    slopes: Array,
+    relaxation: Relaxation,
+    found: Substitution,
+    before: Array,
+    steps: "Adam",
+    rate: float,
+) -> None:
+    """In place. It overwrites `before`, which is each `a` at the minimiser."""
+    before *= np.maximum(found.on_outputs, 0)
+    slopes += steps(before, rate)
+    _clip(slopes, relaxation.least_slope, relaxation.most_slope)
 
 
 def certify(
-    relaxation: Relaxation, objective: Array | None, ascent: Ascent
+    relaxation: Relaxation, objective: Array | None, slopes: Array, multipliers: Array | None
 ) -> tuple[Array, Substitution]:
     """The bound that an ascent's result proves on a float64 relaxation."""
-    slopes = ascent.slopes.astype(float)
-    multipliers = None if ascent.multipliers is None else ascent.multipliers.astype(float)
+    slopes = slopes.astype(float)
+    multipliers = None if multipliers is None else multipliers.astype(float)
     found = relaxation.substitute(objective, slopes, multipliers)
     return relaxation.bound(found, multipliers), found
 
 
-class _Prices:
-    """Steps for the multipliers of forced neurons. Those are few, so they are kept as a list."""
+class Prices:
+    """Steps for the multipliers of forced neurons. Those are few, so they are kept as a list.
 
-    def __init__(self, network: Reduced, found: Substitution, phases: Array) -> None:
+    The multipliers are in units of `scales`.
+    """
+
+    def __init__(
+        self, network: Reduced, found: Substitution, phases: Array, scales: Array | float = 1.0
+    ) -> None:
         self.forced = np.flatnonzero(phases)
         self.phases = phases.ravel()[self.forced]
-        sizes = np.abs(found.on_outputs)
+        sizes = np.abs(found.on_outputs) / scales
         for layer in network.layers:
             sizes[layer] += sizes[layer].mean(axis=0)
         self.pace = MULTIPLIER_PACE * sizes.ravel()[self.forced]
-        self.steps = _Adam()
+        self.steps = Adam()
 
     def step(self, multipliers: Array, before: Array, rate: float) -> None:
         moved = multipliers.take(self.forced) + self.pace * self.steps(
@@ -100,7 +119,7 @@ class _Prices:
         multipliers.put(self.forced, moved * (moved * self.phases < 0))
 
 
-def _reweigh(weights: Array, margins: Array, steps: "_Adam", rate: float) -> None:
+def _reweigh(weights: Array, margins: Array, steps: "Adam", rate: float) -> None:
     """Shift weight towards the margins that are largest at the minimiser."""
     if len(weights) > 1:
         weights *= np.exp(steps(margins - (weights * margins).sum(axis=0), WEIGHT_PACE * rate))
@@ -112,7 +131,7 @@ def _clip(values: Array, lower: Array, upper: Array) -> None:
     np.minimum(np.maximum(values, lower, out=values), upper, out=values)
 
 
-class _Adam:
+class Adam:
     """Turns gradients into steps of about the rate's length (Kingma and Ba 2015), in place."""
 
     def __init__(self) -> None:

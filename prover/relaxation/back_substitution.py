@@ -32,7 +32,7 @@ class BackSubstitution:
     ) -> tuple[Array, Array]:
         if value.matrix.shape[1] <= network.inputs:  # Interval arithmetic was already exact.
             return np.full(len(value.offset), -np.inf), np.full(len(value.offset), np.inf)
-        domain = lower[:, None], upper[:, None]
+        domain = lower[network.inputs :, None], upper[network.inputs :, None]
         relaxation = Relaxation(network, *domain)
 
         is_plain = not (self.steps or network.curves) and network.inputs <= THIN_ROW
@@ -55,8 +55,10 @@ class BackSubstitution:
         return both_sides(network, value, rows_at_once, substitute)
 
     def _optimised(self, relaxation: Relaxation, objective: Array) -> Array:
-        slopes = np.repeat(relaxation.default_slopes, objective.shape[1], axis=1)
-        ascend(relaxation, objective.astype(np.float32), Schedule(self.steps, 0.5, 0.08), slopes)
+        start = (relaxation.default_slopes + relaxation.chord) / 2
+        slopes = np.repeat(start, objective.shape[1], axis=1)
+        schedule = Schedule(self.steps, 0.4, max(0.5 / self.steps, 0.04))
+        ascend(relaxation, objective.astype(np.float32), schedule, slopes)
         return slopes.astype(float)
 
 

@@ -1,7 +1,7 @@
 """How far rounding errors move each tensor. See docs/method.md, "Rounding"."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 import numpy as np
 from scipy import sparse
@@ -41,6 +41,10 @@ class Drift:
         self.links.append(links)
         self.own.append(own)
 
+    def add_switches(self, links: Links, reach: Array) -> None:
+        """For ReLUs or maxima, where `reach` is the most that a switch by the drift can add."""
+        self.add(links, reach)
+
     def error_of(self, node: Node, limits: Callable[[int], tuple[Array, Array]]) -> Array | float:
         error = own_error(node, limits, self.errors)
         if self.errors and not np.isfinite(error).all():
@@ -72,8 +76,12 @@ def selection(rows: Array, size: int) -> Matrix:
     return compact(sparse.csr_array(ones, (len(rows), size)))
 
 
+def is_slopes(link: Weights) -> TypeGuard[Array]:
+    return link.ndim == 1
+
+
 def _apply(values: Matrix, link: Weights) -> Matrix:
-    return values * link if link.ndim == 1 else values @ link
+    return values * link if is_slopes(link) else values @ link
 
 
 def allowance(network: Network, bounds: Bounds, drift: Drift) -> Array:
@@ -103,13 +111,13 @@ def allowance(network: Network, bounds: Bounds, drift: Drift) -> Array:
                 drift.refine(node.source, (lower < moved) & (upper > -moved))
                 active, open_sign = lower >= moved, (lower < moved) & (upper > -moved)
                 # A ReLU passes on between none and all of an error: half, give or take half.
-                drift.add({node.source: active + open_sign / 2}, open_sign * moved / 2)
+                drift.add_switches({node.source: active + open_sign / 2}, open_sign * moved / 2)
             case Max():
                 upper, moved = bounds.upper[node.source], drift.total[node.source]
                 drift.refine(node.source, moved > 0)
                 floor = (bounds.lower[node.source] - moved)[node.groups].max(axis=1, keepdims=True)
                 can_win = (upper + moved)[node.groups] >= floor
-                drift.add({}, (moved[node.groups] * can_win).max(axis=1))
+                drift.add_switches({}, (moved[node.groups] * can_win).max(axis=1))
             case _:
                 raise unsupported(node)
     drift.refine(len(network.nodes), drift.total[-1] > 0)

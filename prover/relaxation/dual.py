@@ -32,18 +32,20 @@ class Substitution:
 class Relaxation:
     """On each domain, `slope * a <= relu(a) <= chord * a + intercept`, for slopes in a range.
 
+    `lower` and `upper` bound the neurons. The inputs lie in `box`, or else in [-1, 1].
     A curved neuron has one slope, and its line below starts at `floor`. `gap` is about how far
     apart a neuron's lines are.
     """
 
-    def __init__(self, network: Reduced, lower: Array, upper: Array) -> None:
-        self.network = network
-        domains = lower[network.inputs :], upper[network.inputs :]
-        lower, upper = (side[:, None].astype(network.bias.dtype) for side in (lower, upper))
-        inputs = network.inputs
-        self.centre = (upper[:inputs] + lower[:inputs]) / 2
-        self.radius = (upper[:inputs] - lower[:inputs]) / 2
-        self.lower, self.upper = lower[inputs:], upper[inputs:]
+    def __init__(
+        self, network: Reduced, lower: Array, upper: Array, box: tuple[Array, Array] | None = None
+    ) -> None:
+        self.network, self.has_box, ones = network, box is not None, np.ones((network.inputs, 1))
+        self.lower, self.upper, least, most = (
+            side[:, None].astype(network.bias.dtype)
+            for side in (lower, upper, *(box or (-ones, ones)))
+        )
+        self.centre, self.radius = (most + least) / 2, (most - least) / 2
         above, below = np.maximum(self.upper, 0), np.minimum(self.lower, 0)
         self.chord = above / np.maximum(above - below, np.finfo(above.dtype).tiny)
         self.intercept = -self.chord * below
@@ -51,7 +53,13 @@ class Relaxation:
         self.least_slope = self.most_slope * (self.lower >= 0)
         self.gap, self.floor = self.intercept, None
         if network.curved_layers:
-            self._add_curves(*domains)
+            self._add_curves(lower, upper)
+
+    @classmethod
+    def on(cls, network: Reduced, lower: Array, upper: Array) -> "Relaxation":
+        """On domains, which bound the inputs too."""
+        first = network.inputs
+        return cls(network, lower[first:], upper[first:], (lower[:first], upper[:first]))
 
     def _add_curves(self, lower: Array, upper: Array) -> None:
         self.gap, self.floor = self.intercept.copy(), np.zeros_like(self.intercept)
@@ -130,8 +138,11 @@ class Relaxation:
         before = np.empty_like(found.on_neurons)
         values = np.empty((network.variables, *before.shape[1:]), before.dtype)
         inputs, outputs = values[: network.inputs], values[network.inputs :]
-        np.copysign(self.radius, found.on_inputs, out=inputs)
-        np.subtract(self.centre, inputs, out=inputs)
+        if self.has_box:
+            np.copysign(self.radius, found.on_inputs, out=inputs)
+            np.subtract(self.centre, inputs, out=inputs)
+        else:
+            np.negative(np.copysign(1, found.on_inputs, out=inputs), out=inputs)
         for layer, weights in zip(network.layers, network.incoming, strict=True):
             a, output = before[layer], outputs[layer]
             _product(weights, values[: network.inputs + layer.start], a)

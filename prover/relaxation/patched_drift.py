@@ -1,32 +1,24 @@
 """Drift in large convolutional networks. See docs/method.md, "Large convolutional networks"."""
 
-import math
 from collections.abc import Iterator
-from typing import TypeGuard
 
 import numpy as np
 
 from encoders.bounds import TooLarge
 from encoders.rounding import rounding_error
-from networks.arrays import Array, Weights, fan_in
+from networks.arrays import Array
 from networks.deadline import Deadline
-from networks.network import Network, sources
+from networks.network import Network
 from networks.rounding import ErrorModel
-from prover.relaxation.drift import COMPOUNDED, Drift, Links
+from prover.relaxation.drift import COMPOUNDED, Drift, Links, is_slopes
 from prover.relaxation.patched import image_shapes
 from prover.relaxation.patches import Patch, neighbours
+from prover.relaxation.probes import PooledDrift, probed_totals
 
 MOST_COEFFICIENTS = 1e9  # That the backward passes from one tensor may go through.
 # Over the real numbers, probes take over from backward passes of more multiply-adds than this.
 MOST_EXACT_WORK = 3e10
 FEW_ROWS = 128  # That many more open neurons cost less than probes.
-# The mean square of k standard normal numbers is below t with a chance under (e t)^(k / 2).
-PROBES, PROBE_CHANCE = 16, 1e-20
-LEAST_MEAN_SQUARE = PROBE_CHANCE ** (2 / PROBES) / math.e
-
-
-def _is_slopes(link: Weights) -> TypeGuard[Array]:
-    return link.ndim == 1
 
 
 class PatchedDrift(Drift):
@@ -37,10 +29,7 @@ class PatchedDrift(Drift):
     ) -> None:
         super().__init__(network.input_size, errors)
         self.shapes, self.deadline, self.last = image_shapes(network), deadline, len(network.nodes)
-        self._may_probe = sample and not errors
-        self._last_reader = dict.fromkeys(range(self.last + 1), self.last + 1)
-        for tensor, node in enumerate(network.nodes, 1):
-            self._last_reader |= dict.fromkeys(sources(node), tensor)
+        self.network, self._may_probe = network, sample and not errors
         self._carried = [self.total[0]]  # Each total as it came through its links.
 
     def add(self, links: Links, own: Array, sizes: Links | None = None) -> None:
@@ -55,7 +44,9 @@ class PatchedDrift(Drift):
         weights = sum(link.size for links in self.links[: tensor + 1] for link in links.values())
         if self._may_probe and max(len(rows), FEW_ROWS) * weights > MOST_EXACT_WORK:
             if len(rows) > FEW_ROWS or tensor == self.last:
-                self._probe(tensor)
+                self.sampled = True
+                for reached, bound in probed_totals(self, self.network, tensor, self.deadline):
+                    np.minimum(self.total[reached], bound, out=self.total[reached])
             return
         groups = neighbours(rows, self.shapes.get(tensor, total.shape))
         # A pass's own rounding at a tensor is at most this share of what is carried there.
@@ -79,47 +70,15 @@ class PatchedDrift(Drift):
             yield tensor, on
             for source, link in self.links[tensor].items():
                 erring = self.total[source] > 0
-                moved = on.scaled(link) if _is_slopes(link) else on.times(link.T, erring)
+                moved = on.scaled(link) if is_slopes(link) else on.times(link.T, erring)
                 pending[source] = pending[source].plus(moved) if source in pending else moved
-
-    def _probe(self, last: int) -> None:
-        """Tighten totals from the effects of random errors, as Freivalds checks a product.
-
-        An effect is normal, and its deviation is the 2-norm of the coefficients times the errors.
-        """
-        random, self.sampled = np.random.default_rng(last), True
-        effects: dict[int, Array] = {}  # One probe a row.
-        erring, spoilt = 0, rounding_error(0)
-        for tensor, own in enumerate(self.own[: last + 1]):
-            self.deadline.check()
-            links, error = self.links[tensor], np.zeros(len(own))
-            rate = rounding_error(
-                sum(fan_in(link) + 1 for link in links.values() if link.ndim == 2)
-            )
-            effect = (random.standard_normal if own.any() else np.zeros)((PROBES, len(own)))
-            effect *= own
-            for source, link in links.items():
-                if _is_slopes(link):  # Ones and zeros, which are exact.
-                    effect += link * effects[source]
-                else:
-                    effect += effects[source] @ link.T
-                    error += abs(link) @ (rate * np.abs(effects[source]).max(axis=0))
-            effects[tensor], erring = effect, erring + int(np.count_nonzero(own))
-            effects = {t: each for t, each in effects.items() if self._last_reader[t] > tensor}
-            with np.errstate(divide="ignore"):
-                spoilt = (error[error > 0] / own[error > 0]).max(initial=spoilt)
-        # The probes' own rounding is a share `spoilt` of the errors, so also of their bound.
-        factor = math.sqrt(erring / LEAST_MEAN_SQUARE)
-        if not factor * spoilt < 0.4:
-            raise TooLarge("the network is too large to follow our own rounding errors through")
-        for tensor, effect in effects.items():
-            bound = 2 * factor * np.sqrt(np.square(effect).mean(axis=0)) + 1e-140
-            np.minimum(self.total[tensor], bound, out=self.total[tensor])
 
 
 def drift_in(
     network: Network, errors: ErrorModel | None, deadline: Deadline, sample: bool = False
 ) -> Drift:
+    if errors and errors.pooled:
+        return PooledDrift(network, errors)
     if image_shapes(network):
         return PatchedDrift(network, errors, deadline, sample)
     return Drift(network.input_size, errors)

@@ -8,14 +8,15 @@ from typing import TypeAlias
 
 import numpy as np
 
-from encoders.bounds import Bounds, TooLarge, check_size
+from encoders.bounds import Bounds, check_size
 from encoders.expression import Expression, power_of_two_above
 from encoders.rounding import rounding_error
-from networks.arrays import Array, dense, unrolled
+from networks.arrays import Array, Matrix, dense, unrolled
 from networks.deadline import NEVER, Deadline
 from networks.network import Affine, Max, Network, Node, Relu, Smooth, sources, unsupported
 from networks.rounding import ErrorModel
 from prover.relaxation.curved import Curved
+from prover.relaxation.drift import selection
 from prover.relaxation.patched import Patched, Patcher, image_shapes
 from prover.relaxation.patched_drift import drift_in
 from prover.relaxation.reduced import Reduced
@@ -28,11 +29,9 @@ Tightener: TypeAlias = Callable[[Reduced, Array, Array, Expression], tuple[Array
 MOST_SLACK = 1e-9
 # With patches, drift below this share of an entry's range is not worth a backward pass.
 HARMLESS_DRIFT = 2e-4
-# With patches, an open ReLU below this share of the largest is slack. Ties in flat images are many.
+# With patches, a ReLU that is open by this share of the largest is faint. Flat images have many.
 FAINT = 1e-11
 MOST_RELIEVED = 3000
-# Neurons times weights. Under a model's rounding, each neuron is likely to need a backward pass.
-MOST_ROUNDED_WORK = 2e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +99,10 @@ class Propagation:
         self._tighten(self.outputs, self.bounds.lower[-1], self.bounds.upper[-1], self._needed[-1])
         del self._expressions, self._earlier
 
+    def tighten_outputs(self, tightener: Tightener, wanted: Array) -> None:
+        self.tighteners = [tightener]
+        self._tighten(self.outputs, *self.bounds.of(-1), wanted)
+
     def _bound(self, tensor: int, error: Array | float) -> None:
         self.bounds.append(self.network.nodes[tensor - 1], error)
         np.fmax(self.bounds.lower[-1], self._earlier.lower[tensor], out=self.bounds.lower[-1])
@@ -119,15 +122,13 @@ class Propagation:
                 wanted = self._needed[tensor] & self._needed[source]
                 value, exact = self._as_run(source, wanted), self._expressions[source]
                 outputs, passing, rows, scale = self._relu(value, exact, lower, upper, wanted)
-                self.drift.add({source: passing}, np.zeros(len(passing)))
+                self.drift.add_switches({source: passing}, outputs.slack)
                 self.kept[tensor] = Kept(source, rows, scale, slice(first, self.reduced.neurons))
-                return _joined(exact, passing, self._held(tensor, outputs))
+                return _joined(exact, passing, self._held(tensor, outputs.loosened(-outputs.slack)))
             case Max():
-                among = self._needed[node.source]
-                value = self._as_run(node.source, among, every=True)
-                output = self._max(node, value, among, self._needed[tensor])
+                output, carrying = self._max(node, self._needed[tensor])
                 moved = output.slack * bool(self.drift.errors or self._patcher)
-                self.drift.add({}, moved)
+                self.drift.add_switches({node.source: carrying}, moved)
                 return self._held(tensor, output.loosened(-moved))
             case Smooth():
                 return self._held(tensor, self._smooth(node, self._needed[tensor]))
@@ -140,11 +141,6 @@ class Propagation:
         if not self._patcher:
             self.drift.add(node.terms, error, node.absolute)
             return Expression.of_affine(node, self._expressions)
-        if (
-            self.drift.errors
-            and self.reduced.neurons * self.network.parameter_count > MOST_ROUNDED_WORK
-        ):
-            raise TooLarge("the network is too large to follow each rounding error through")
         readers = [self.network.nodes[reader - 1] for reader in self._readers[tensor]]
         if readers and all(isinstance(reader, Relu) for reader in readers):
             self._needed[tensor] &= self.bounds.upper[tensor] > 0
@@ -195,13 +191,22 @@ class Propagation:
         return relief
 
     def _tighten(
-        self, value: Expression, lower: Array, upper: Array, wanted: Array, every: bool = False
+        self,
+        value: Expression,
+        lower: Array,
+        upper: Array,
+        wanted: Array,
+        every: bool = False,
+        room: Array | float = 0.0,
     ) -> None:
-        """Improve the wanted bounds in place: `every` one, or each until its sign is known."""
+        """Improve the wanted bounds in place: `every` one, or each until its sign is known, give
+        or take `room`.
+        """
         self._tighten_cheaply(value, lower, upper, wanted)
         check_size(lower[wanted], upper[wanted])
         for tightener in self.tighteners:
-            rows = np.flatnonzero(wanted & ((lower < 0) & (upper > 0) | every & (lower < upper)))
+            is_open = np.minimum(upper, -lower) > room
+            rows = np.flatnonzero(wanted & (is_open | every & (lower < upper)))
             # Those nearest to a known sign come first, for tighteners that run out of budget.
             rows = rows[
                 np.argsort(-np.abs(upper + lower)[rows] / (upper - lower)[rows], kind="stable")
@@ -221,14 +226,15 @@ class Propagation:
         self, value: Expression, exact: Expression, lower: Array, upper: Array, needed: Array
     ) -> tuple[Expression, Array, Array, Array]:
         """The new neurons' outputs, a one where `exact` passes, and their rows and scales."""
-        self._tighten(value, lower, upper, needed)
-        alive = needed & (upper > 0)
-        faint = np.zeros(len(alive))
-        if self._patcher:
-            largest = self.bounds.lower[-1].max()
-            faint = np.where(alive & (lower < 0) & (upper < FAINT * largest), upper, 0)
-            alive &= faint == 0
-        kept = alive & ((lower < 0) | (exact.slack > MOST_SLACK * exact.size))
+        room = FAINT * self.bounds.lower[-1].max() if self._patcher else 0.0
+        if self.drift.errors and self.drift.errors.pooled:
+            room = room + 1.1 * value.slack
+        self._tighten(value, lower, upper, needed, room=room)
+        # A faint neuron stays on its larger side, and what the other could add becomes slack.
+        reach = np.where(needed, np.minimum(upper, -lower).clip(0), 0)
+        is_open = reach > room
+        alive, faint = needed & (is_open | (upper > -lower)), np.where(is_open, 0, reach)
+        kept = alive & (is_open | (exact.slack > MOST_SLACK * exact.size))
         rows = np.flatnonzero(kept)
         scale = power_of_two_above(np.maximum(-lower[rows], upper[rows]))
         outputs = Expression.of_variables(rows, self.reduced.variables, scale, np.zeros(len(kept)))
@@ -262,8 +268,13 @@ class Propagation:
         self.upper = np.append(self.upper, upper[rows] / scale)
         return outputs
 
-    def _max(self, node: Max, source: Expression, among: Array, needed: Array) -> Expression:
-        """A knockout between the contenders of each group: max(a, b) = a + relu(b - a)."""
+    def _max(self, node: Max, needed: Array) -> tuple[Expression, Matrix]:
+        """A knockout between the contenders of each group: max(a, b) = a + relu(b - a).
+
+        The matrix selects the source whose drift each winner carries.
+        """
+        among, drift = self._needed[node.source], self.drift.total[node.source]
+        source = self._as_run(node.source, among, every=True)
         lower, upper = self.bounds.lower[node.source], self.bounds.upper[node.source]
         self._tighten_cheaply(source, lower, upper, among)
         if self.tighteners:
@@ -273,7 +284,8 @@ class Propagation:
         playing = self.bounds.contenders(node, among) & needed[:, None]
         playing[~playing.any(axis=1), 0] = True
         group, members = np.nonzero(playing)[0], node.groups[playing]
-        value, lower, upper = source.take(members), lower[members], upper[members]
+        value = self._expressions[node.source].take(members)
+        lower, upper = lower[members], upper[members]
         while len(group) > len(node.groups):
             first = np.flatnonzero((np.arange(len(group)) - np.searchsorted(group, group)) % 2 == 0)
             paired = np.append(group, -1)[first + 1] == group[first]
@@ -281,11 +293,12 @@ class Propagation:
             gap = value.take(second) - value.take(first)
             least = np.nextafter(lower[second] - upper[first], -np.inf)
             most = np.nextafter(upper[second] - lower[first], np.inf)
-            outputs, passing, *_ = self._relu(gap, gap, least, most, paired)
+            as_run = gap.loosened(drift[members[first]] + drift[members[second]])
+            outputs, passing, *_ = self._relu(as_run, gap, least, most, paired)
             value = value.take(first) + _joined(gap, passing, outputs)
             lower, upper = (np.maximum(side[first], side[second]) for side in (lower, upper))
-            group = group[first]
-        return value
+            group, members = group[first], members[np.where(passing, second, first)]
+        return value, selection(members, len(drift))
 
 
 def _joined(value: Expression, passing: Array, outputs: Expression) -> Expression:

@@ -36,12 +36,12 @@ class Boxes(Parts):
 
 class InputSplitting:
     def __init__(self, goal: Goal) -> None:
-        self.goal, self.batch_size = goal, MOST_BOXES
+        self.goal, self.batch_size, self.extra_parts = goal, MOST_BOXES, 0.0
 
     def root(self) -> Boxes:
         goal = self.goal
         lower, upper = goal.lower[:, None].copy(), goal.upper[:, None].copy()
-        slopes = Relaxation(goal.network.single, lower, upper).default_slopes[:, 0]
+        slopes = Relaxation.on(goal.network.single, lower, upper).default_slopes[:, 0]
         owner, choice = np.zeros((2, 1), int)
         bound, age = np.array([[-np.inf], [0.0]])
         return Boxes(owner, bound, choice, slopes, goal.even_weights, lower, upper, age)
@@ -58,11 +58,11 @@ class InputSplitting:
         lower, upper = parts.lower[variables], parts.upper[variables]
 
         spreads = _tighten(network, lower, upper)
-        rough = Relaxation(network.single, lower, upper)
+        rough = Relaxation.on(network.single, lower, upper)
         slopes, multipliers = parts.slopes[kept][:, None], parts.multipliers[kept][:, None]
         ascent = ascend(rough, None, SCHEDULE, slopes, multipliers)
-        relaxation = Relaxation(network, lower, upper)
-        bound, found = certify(relaxation, None, ascent)
+        relaxation = Relaxation.on(network, lower, upper)
+        bound, found = certify(relaxation, None, slopes, multipliers)
         np.fmax(parts.bound, bound[0], out=parts.bound)
 
         side = _widest_influence(relaxation, found, spreads)
@@ -113,7 +113,7 @@ def _tighten(network: Reduced, lower: Array, upper: Array) -> Array:
         unstable = (low < 0) & (high > 0) | (layer.start in network.curves)
         if not (count := int(unstable.sum(axis=0).max())):
             continue
-        relaxation = Relaxation(network.before(layer.start), lower[:known], upper[:known])
+        relaxation = Relaxation.on(network.before(layer.start), lower[:known], upper[:known])
         if sparse.issparse(weights) and not network.curves:
             rows, own = np.nonzero(unstable)
             picked, neurons = weights[rows], layer.start + rows

@@ -9,29 +9,63 @@ from networks.arrays import Array
 from prover.relaxation.ascent import Schedule
 from prover.search.goal import Goal
 from prover.search.leaf import Leaf
-from prover.search.phases import Patterns, PhaseSplitting
+from prover.search.narrowing import Narrowing
+from prover.search.phases import Patterns, PhaseSplitting, Survey, best_of
 
 # Parts times variables in a batch: enough for BLAS, few enough for the processor's cache.
 BATCH_ENTRIES = 100_000
+LONGEST_BATCH = 8  # With narrowing, against a full one without.
 PROBES = 32
+# A part is narrowed again while a round closes this share of its gap.
+MOST_ROUNDS, LEAST_GAIN = 6, 0.07
+AFTER_NARROWING = Schedule(5, 0.2, 0.04)
 THOROUGH = Schedule(150, 0.3, 0.003)  # A last, long ascent costs less than a solver does.
 
 
 class NeuronSplitting:
     def __init__(self, goal: Goal) -> None:
         self.goal, self.phases = goal, PhaseSplitting(goal.network, goal.lower, goal.upper)
-        self.batch_size = int(np.clip(BATCH_ENTRIES // goal.network.variables, 64, 512))
+        self.narrowing, self.extra_parts = Narrowing(goal.network), 0.0
+        self.columns = int(np.clip(BATCH_ENTRIES // goal.network.variables, 64, 512))
+        self.batch_size = self.columns
 
     def root(self) -> Patterns:
         return replace(self.phases.roots(), multipliers=self.goal.even_weights)
 
     def bound(self, parts: Patterns) -> Array:
-        inputs = self.phases.bound(parts)
+        survey = self.phases.survey(parts)
+        narrowed = self._narrow(parts, survey)
+        self.extra_parts += narrowed
+        # Narrowing makes a part dear, and a batch is never interrupted.
+        affordable = LONGEST_BATCH * self.columns * len(parts) // (len(parts) + narrowed)
+        self.batch_size = max(2, min(affordable, self.columns, 4 * len(parts)))
         if (stuck := np.flatnonzero((parts.choice < 0) & ~(parts.bound > 0))).size:
-            self.phases.bound(again := parts[stuck], THOROUGH)
+            self.phases.survey(again := parts[stuck], THOROUGH)
             parts.bound[stuck] = again.bound
         worst = np.argsort(parts.bound)[:PROBES]
-        return inputs[:, worst[parts.bound[worst] <= 0]]
+        return survey.inputs[:, worst[parts.bound[worst] <= 0]]
+
+    def _narrow(self, parts: Patterns, survey: Survey) -> int:
+        """Narrow and bound by turns while that gains enough. Returns the sides that it took."""
+        narrowing, places, group, taken = self.narrowing, np.arange(len(parts)), parts, 0
+        gaining = np.ones(len(parts), bool)
+        for _ in range(MOST_ROUNDS):
+            chosen, sides = narrowing.plan(group, survey)
+            chosen, sides = chosen[gaining[chosen]], sides[:, gaining[chosen]]
+            if not chosen.size:
+                break
+            places, group, taken = places[chosen], group[chosen], taken + sides.size
+            gap = -group.bound
+            for chunk in np.array_split(
+                np.arange(len(group)), -(-sides.size // (2 * self.columns))
+            ):
+                narrowing.narrow(some := group[chunk], sides[:, chunk])
+                group[chunk] = some
+            survey = self.phases.survey(group, AFTER_NARROWING)
+            # The children are narrowed too, so the neuron that loses most is the one to split.
+            group.choice = best_of(survey.losses)
+            parts[places], gaining = group, -group.bound < (1 - LEAST_GAIN) * gap
+        return taken
 
     def split(self, parts: Patterns) -> Patterns:
         return self.phases.split(parts)
@@ -41,6 +75,10 @@ class NeuronSplitting:
         return np.argsort(-parts.bound)
 
     def leaves(self, parts: Patterns) -> Iterator[Leaf]:
-        lower, upper = self.phases.domains(parts.phases, parts.limits)
-        for part, bound in enumerate(self.goal.unit * parts.bound):
-            yield Leaf(self.goal, lower[:, part], upper[:, part], parts.phases[:, part], bound)
+        """A sign that narrowing fixed holds only at violations, so the leaf must enforce it."""
+        goal, inputs = self.goal, self.goal.network.inputs
+        for lower, upper, bound in zip(parts.lower.T, parts.upper.T, parts.bound, strict=True):
+            was_open = (goal.lower[inputs:] < 0) & (goal.upper[inputs:] > 0)
+            phases = was_open * np.where(lower >= 0, 1, np.where(upper <= 0, -1, 0))
+            domain = np.append(goal.lower[:inputs], lower), np.append(goal.upper[:inputs], upper)
+            yield Leaf(goal, *domain, phases, goal.unit * bound)

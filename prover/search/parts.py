@@ -29,6 +29,10 @@ class Parts:
     def __getitem__(self, which: Array) -> Self:
         return type(self)(*(np.take(values, which, axis=-1) for values in vars(self).values()))
 
+    def __setitem__(self, which: Array, parts: Self) -> None:
+        for values, new in zip(vars(self).values(), vars(parts).values(), strict=True):
+            values[..., which] = new
+
     def doubled(self) -> Self:
         """Each part twice, side by side, ready to become its two children."""
         return self[np.repeat(np.arange(len(self)), 2)]

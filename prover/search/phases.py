@@ -17,14 +17,22 @@ CURVE_WEIGHT = 2  # A curve's gap against a ReLU's gain, in the choice of what t
 
 @dataclass(eq=False)
 class Patterns(Parts):
-    """`phases` is 1 or -1 where a neuron is forced on or off.
-
-    `limits` holds the lower and upper bounds of the curved neurons. Their phase is the side that
-    their last split left.
+    """`lower` and `upper` bound each neuron's `a`. `phases` is 1 or -1 where it is forced on or
+    off. A curved neuron's phase is the side that its last split left.
     """
 
     phases: Array
-    limits: Array
+    lower: Array
+    upper: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """Where each part's bound is attained, with each `a` there, and what each neuron costs it."""
+
+    inputs: Array
+    before: Array
+    losses: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,58 +51,61 @@ class PhaseSplitting:
         """The whole domain, once for each objective."""
         count = 1 if self.objectives is None else self.objectives.shape[1]
         phases = np.zeros((self.network.neurons, count), np.int8)
-        curved = self.network.inputs + np.flatnonzero(self.network.is_curved)
-        limits = np.repeat(np.array([self.lower[curved], self.upper[curved]])[..., None], count, 2)
-        slopes = Relaxation(self.network.single, *self.domains(phases, limits)).default_slopes[:, 0]
-        bound, choice = np.full(count, -np.inf), np.zeros(count, int)
-        return Patterns(
-            np.arange(count), bound, choice, slopes, phases.astype(np.float32), phases, limits
-        )
-
-    def domains(self, phases: Array, limits: Array) -> tuple[Array, Array]:
         lower, upper = (
-            np.repeat(side[:, None], phases.shape[1], axis=1) for side in (self.lower, self.upper)
+            np.repeat(side[self.network.inputs :, None], count, 1)
+            for side in (self.lower, self.upper)
         )
-        lower[self.network.inputs :] *= phases <= 0
-        upper[self.network.inputs :] *= phases >= 0
-        curved = self.network.inputs + np.flatnonzero(self.network.is_curved)
-        lower[curved], upper[curved] = limits
-        return lower, upper
+        slopes = Relaxation(self.network.single, lower, upper).default_slopes[:, 0]
+        bound, choice = np.full(count, -np.inf), np.zeros(count, int)
+        multipliers = phases.astype(np.float32)
+        return Patterns(np.arange(count), bound, choice, slopes, multipliers, phases, lower, upper)
 
-    def bound(self, parts: Patterns, schedule: Schedule | None = None) -> Array:
+    def bound(self, parts: Patterns) -> Array:
+        return self.survey(parts).inputs
+
+    def survey(self, parts: Patterns, schedule: Schedule | None = None) -> Survey:
+        """Improve the parts' bounds and set their choices."""
         phases, objective = parts.phases, None
         if self.objectives is not None:
             objective = np.take(self.objectives, parts.owner, axis=1)[:, None]
-        domains = self.domains(phases, parts.limits)
-        rough = Relaxation(self.network.single, *domains)
+        rough = Relaxation(self.network.single, parts.lower, parts.upper)
+        duals = parts.slopes[:, None], parts.multipliers[:, None]
         ascent = ascend(
             rough,
             None if objective is None else objective.astype(np.float32),
             schedule or (WARM if phases.any() else COLD),
-            parts.slopes[:, None],
-            parts.multipliers[:, None],
+            *duals,
             phases,
         )
-        bound, found = certify(Relaxation(self.network, *domains), objective, ascent)
+        bound, found = certify(
+            Relaxation(self.network, parts.lower, parts.upper), objective, *duals
+        )
         np.fmax(parts.bound, bound[0], out=parts.bound)
 
         # Where the minimiser puts a neuron far from zero, one child of a split loses that point
         # by a long way and closes soon. That gives smaller trees than the chord's height alone.
         a = np.minimum(np.maximum(ascent.before, rough.lower), rough.upper)
         gain = (np.abs(a) + 0.7 * rough.intercept * rough.chord) * (rough.intercept > 0)
-        scores = (gain * (1e-9 - np.minimum(found.on_outputs, 0)))[:, 0]
+        weights = 1e-9 - np.minimum(found.on_outputs, 0)
+        scores, losses = (gain * weights)[:, 0], (rough.intercept * weights)[:, 0]
         if (curved := self.network.is_curved).any():
-            scores[curved] = (CURVE_WEIGHT * rough.gap * abs(found.on_outputs))[curved, 0]
-        parts.choice = np.where(scores.max(axis=0) > 0, scores.argmax(axis=0), -1)
-        return ascent.inputs[:, 0]
+            losses[curved] = (rough.gap * abs(found.on_outputs))[curved, 0]
+            scores[curved] = CURVE_WEIGHT * losses[curved]
+        parts.choice = best_of(scores)
+        return Survey(ascent.inputs[:, 0], a[:, 0], losses)
 
     def split(self, parts: Patterns) -> Patterns:
         children = parts.doubled()
-        columns = np.arange(len(children))
-        children.phases[children.choice, columns] = 1 - 2 * (columns % 2)
-        curved = self.network.is_curved
-        columns = columns[curved[children.choice]]
-        rows = np.cumsum(curved)[children.choice[columns]] - 1
-        children.limits[columns % 2, rows, columns] = children.limits[:, rows, columns].mean(axis=0)
-        children.multipliers[children.choice[columns], columns] = 0
+        rows, columns = parts.choice, np.arange(len(parts))
+        is_curved = self.network.is_curved[rows]
+        cuts = is_curved * (parts.lower[rows, columns] + parts.upper[rows, columns]) / 2
+        above, below = (rows, 2 * columns), (rows, 2 * columns + 1)
+        children.lower[above] = children.upper[below] = cuts
+        children.phases[above], children.phases[below] = 1, -1
+        children.multipliers[above] = children.multipliers[below] = 0
         return children
+
+
+def best_of(scores: Array) -> Array:
+    """For each part, the neuron with the highest score, or -1 if none is positive."""
+    return np.where(scores.max(axis=0) > 0, scores.argmax(axis=0), -1)

@@ -13,8 +13,11 @@ from prover.search.loop import Branching, P, Search
 
 
 class Splitting(Branching[P], Protocol[P]):
+    """`extra_parts` counts work beyond one bound for each part."""
+
     goal: Goal
     batch_size: int
+    extra_parts: float
 
     def root(self) -> P: ...
 
