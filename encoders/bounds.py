@@ -1,6 +1,5 @@
 """Interval arithmetic, and what any bounds say about the neurons that matter."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ from encoders.rounding import rounding_error
 from networks.arrays import Array
 from networks.errors import InputError
 from networks.network import Affine, Max, Network, Node, Relu, Smooth, unsupported
-from networks.rounding import ErrorModel
+from networks.rounding import ErrorModel, Limits, convolution_share
 
 # A product of two such bounds still fits in a float64.
 LARGEST_BOUND = 1e150
@@ -112,13 +111,13 @@ class Bounds:
         return needed
 
 
-def own_error(
-    node: Node, limits: Callable[[int], tuple[Array, Array]], errors: ErrorModel | None
-) -> Array | float:
+def own_error(node: Node, limits: Limits, errors: ErrorModel | None) -> Array | float:
     """What running the node adds to its result, given the limits of each tensor."""
     if errors and isinstance(node, Affine) and node.rounding:
         sizes = {source: np.abs(limits(source)).max(axis=0) for source in node.terms}
-        return errors.error(node.absolute, node.rounding, sizes)
+        facts = node.terms, node.absolute, node.rounding, limits
+        share = 1.0 if errors.probabilistic else convolution_share(*facts)
+        return errors.error(node.absolute, node.rounding, sizes, share)
     if errors and isinstance(node, Smooth):
         return node.curve.error(*limits(node.source), errors.dtype)
     return 0.0

@@ -1,14 +1,17 @@
 """How far an affine node can be off when the model runs. See docs/method.md, "Rounding"."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from networks.arrays import Array, Matrix, Weights
 from networks.convolution import Convolution
+
+Limits: TypeAlias = Callable[[int], tuple[Array, Array]]  # Of each tensor.
 
 # By Hoeffding's inequality, n independent errors add up to more than DEVIATIONS * sqrt(n) times
 # their bound with at most this chance.
@@ -67,14 +70,18 @@ class ErrorModel:
 
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def error(
-        self, absolute: Mapping[int, Weights], rounding: Rounding, magnitudes: Mapping[int, Array]
+        self,
+        absolute: Mapping[int, Weights],
+        rounding: Rounding,
+        magnitudes: Mapping[int, Array],
+        share: Array | float = 1.0,
     ) -> Array:
         """For each output, given its sources' greatest magnitudes. Infinite if it may overflow.
 
-        `absolute` holds the magnitudes of the weights.
+        `absolute` holds the magnitudes of the weights, and `share` of the worst case can occur.
         """
         size = sum((w @ magnitudes[src] for src, w in absolute.items()), rounding.bias_size)
-        error = self.rate(rounding) * size
+        error = self.rate(rounding) * size * share
         if self.assumes(rounding):
             biased = sum(
                 _biased_terms(w, magnitudes[src], size, math.sqrt(4 * self.unit * rounding.count))
@@ -89,6 +96,35 @@ class ErrorModel:
         peak = np.maximum(size, rounding.peak[0] * largest + rounding.peak[1])
         fits = peak * (1 + self.rate(rounding)) < np.finfo(self.dtype).max
         return np.where(fits, error + rounding.floor, np.inf)
+
+
+@np.errstate(all="ignore")
+def convolution_share(
+    terms: Mapping[int, Weights],
+    absolute: Mapping[int, Weights],
+    rounding: Rounding,
+    limits: Limits,
+) -> Array | float:
+    """The share of the worst case that is left once convolutions' sums are charged by their values.
+
+    Adding a zero is exact, and no partial sum exceeds the total of the positive or negative terms.
+    """
+    if not any(isinstance(weights, Convolution) for weights in terms.values()):
+        return 1.0
+    size = partial = rounding.bias_size
+    others, additions = rounding.count, np.zeros(len(size))
+    for source, weights in terms.items():
+        lower, upper = limits(source)
+        above, below = upper.clip(0), (-lower).clip(0)
+        size = size + (own := absolute[source] @ np.maximum(above, below))
+        if isinstance(weights, Convolution):
+            used = absolute[source] > 0
+            others -= max(int(used.row_sums().max()) - 1, 0)  # type: ignore[union-attr]
+            additions += used @ (above + below > 0).astype(np.float32)
+            both = absolute[source] @ (above + below) if below.any() else own
+            own = np.minimum(own, (both + np.abs(weights @ (above - below))) / 2)
+        partial = partial + own
+    return np.fmin(1, (others + additions * partial / size) / rounding.count)
 
 
 def _biased_terms(weights: Weights, magnitudes: Array, size: Array, small: float) -> Array:

@@ -25,9 +25,10 @@ from prover.bounds import slopes
 from prover.bounds.branched import Branching
 from prover.evidence import Concluded, Evidence
 from prover.options import Options
+from prover.relaxation.back_substitution import BackSubstitution
 from prover.relaxation.propagation import Propagation, Tightener
 from prover.relaxation.reduced import Reduced
-from prover.scheduler import Scheduler
+from prover.scheduler import Scheduler, Unstarted
 from prover.search.goal import Goal
 from prover.search.inputs import InputSplitting
 from prover.search.loop import cost_of_a_part
@@ -42,7 +43,9 @@ MOST_HALVINGS = 8  # Of a box whose loose bounds reach a pole.
 # Rounds of branching on hidden neurons. Each gets GROWTH times the work of the last, or what fits
 # in a share of the time left. A new search starts if a round closes LEAST_GAIN of the gap.
 FIRST_WORK, GROWTH, LEAST_GROWTH, TIME_SHARE, LEAST_GAIN = 1e8, 3.0, 1.3, 0.6, 0.12
-LEAST_SEARCH_WORK, DEAR_WORK, BRIEF_SHARE = 3e8, 3e9, 0.15
+LEAST_SEARCH_WORK = 3e8
+# Slopes that cost more than this get FEW_STEPS at first, after a search with a share of that work.
+DEAR_WORK, FEW_STEPS, BRIEF_SHARE = 1e9, 4, 0.05
 SLOPES_A_NEURON = 2  # What optimising its slopes costs, in parts.
 # Many ReLUs with few weights each, as after one small convolution, interact only locally. Splitting
 # would multiply those local choices together, where a solver's cuts settle them one by one.
@@ -106,6 +109,7 @@ class _Auto:
         box = self.query.input_set
         self.few_inputs = int(np.count_nonzero(box.upper > box.lower)) <= FEW_INPUTS
         self.bounded: dict[Case, Propagation] = {}
+        self.rests_on = "bounds"
 
     def run(self, advance: Callable[..., Progress], jobs: int) -> NoReturn:
         tighteners = slopes.tighteners(self.clock)
@@ -113,13 +117,15 @@ class _Auto:
         self._bound(tighteners[:1])
         scheduler = Scheduler(advance, jobs, self.attacker, self._model, self._reduced)
         with closing(scheduler):
-            if not self.few_inputs:
+            if self.few_inputs:
+                pass  # Splitting the box tightens as it goes.
+            elif self._slopes_work > DEAR_WORK:
+                tighteners = self._spend_gradually(scheduler, tighteners[-1])
+            else:
                 self.attacker.strike(self.open_cases)
-                self._search_briefly(scheduler)
                 self._bound(tighteners)
-                scheduler.keep_only(self.open_cases)
             self._start_afresh(scheduler)
-            # Splitting the box tightens as it goes, and only LPs can use an input set's rows.
+            # Only LPs can use an input set's rows.
             if not (self.few_inputs or self.query.input_set.constraints):
                 if all(self._is_sparse(case) for case in self.open_cases):
                     self._search_then_cut(scheduler)
@@ -136,12 +142,27 @@ class _Auto:
     def _slopes_work(self) -> float:
         return SLOPES_A_NEURON * self._network.neurons * cost_of_a_part(self._network)
 
-    def _search_briefly(self, scheduler: Scheduler) -> None:
-        """Before slopes for every neuron, if those are dear. A search's root finds the margins'."""
-        if self._slopes_work > DEAR_WORK and all(map(self._can_search, self.open_cases)):
+    def _spend_gradually(self, scheduler: Scheduler, full: Tightener) -> list[Tightener]:
+        """Slopes for the margins, a brief search, and a few steps on each neuron's slopes.
+
+        Returns the tighteners for later rounds.
+        """
+        self._tighten_margins(full)
+        self.attacker.strike(self.open_cases)
+        if all(map(self._can_search, self.open_cases)):
             self._start_afresh(scheduler)
-            scheduler.run(BRIEF_SHARE * self._slopes_work)
-            self.open_cases = scheduler.open_cases
+            self._search(scheduler, BRIEF_SHARE * self._slopes_work)
+        self._bound([BackSubstitution(FEW_STEPS, self.clock)])
+        self._tighten_margins(full)
+        scheduler.keep_only(self.open_cases)
+        return [BackSubstitution(2 * FEW_STEPS, self.clock)]
+
+    def _search(self, scheduler: Scheduler, work: float) -> None:
+        scheduler.run(work)
+        for case in set(self.open_cases) - set(scheduler.open_cases):
+            self.bounds_on_z[case] = max(self.bounds_on_z[case], self.query.clearance.min())
+            self.rests_on = scheduler.rests_on
+        self.open_cases = scheduler.open_cases
 
     def _reduced(self, case: Case) -> Reduced:
         return self.bounded[case].reduced
@@ -152,9 +173,8 @@ class _Auto:
         return network.neurons >= MANY_NEURONS and nonzeros <= FEW_WEIGHTS * network.neurons
 
     def _search_then_cut(self, scheduler: Scheduler) -> None:
-        scheduler.run(LEAST_SEARCH_WORK)
-        remaining = sorted(scheduler.open_cases, key=self.attacker.least.__getitem__)
-        scheduler.restart({case: replace(self._model(case), cuts=True) for case in remaining})
+        self._search(scheduler, LEAST_SEARCH_WORK)
+        self._start_afresh(scheduler, lambda case: replace(self._model(case), cuts=True))
 
     def _alternate(self, scheduler: Scheduler, tighteners: list[Tightener]) -> None:
         """Search, then spend more on the hidden neurons' bounds, for as long as that pays.
@@ -165,12 +185,11 @@ class _Auto:
         work, patience, seconds = FIRST_WORK, 1.0, self.clock.spent["bounds"]
         turn = max(LEAST_SEARCH_WORK, slopes_work)
         while True:
-            scheduler.run(patience * turn)
+            self._search(scheduler, patience * turn)
             growth = min(GROWTH, TIME_SHARE * self.clock.remaining / seconds)
             if growth < LEAST_GROWTH:
                 return
             work *= growth
-            self.open_cases = scheduler.open_cases
             gap, round_time = self._gap(), Deadline()
             self._bound(tighteners, [Branching(work, self.clock)])
             scheduler.keep_only(self.open_cases)
@@ -184,12 +203,51 @@ class _Auto:
     def _gap(self) -> float:
         return -min(self.bounds_on_z[case] for case in self.open_cases)
 
-    def _start_afresh(self, scheduler: Scheduler) -> None:
+    def _start_afresh(
+        self, scheduler: Scheduler, task: Callable[[Case], Task] | None = None
+    ) -> None:
         self.open_cases.sort(key=self.attacker.least.__getitem__)
-        with self.clock.phase("bounds"):
-            scheduler.restart({case: self._task(case) for case in self.open_cases})
+        scheduler.restart(
+            {
+                case: Unstarted(self.bounds_on_z[case], partial(task or self._task, case))
+                for case in self.open_cases
+            }
+        )
 
     def _bound(self, tighteners: Sequence[Tightener], for_hidden: Sequence[Tightener] = ()) -> None:
+        query = self.query
+
+        def propagate(group: list[Case], z: Network) -> Propagation:
+            first = group[0]
+            if first in self.bounded:
+                earlier = self.bounded[first].bounds
+            else:  # Intervals cost little, and leave even an early time-out with a bound.
+                earlier = Bounds([first.lower], [first.upper]).extended(query.margins, query.errors)
+                self._note(group, z, earlier)
+            box = first.lower, first.upper
+            return Propagation(
+                query.margins,
+                *box,
+                tighteners,
+                earlier,
+                for_hidden,
+                query.errors,
+                self.clock,
+                sample=True,
+            )
+
+        self._improve(propagate)
+
+    def _tighten_margins(self, tightener: Tightener) -> None:
+        def tighten(group: list[Case], _: Network) -> Propagation:
+            wanted = np.zeros(len(self.query.positions), bool)
+            wanted[[self.query.positions[a] for case in group for a in atoms(case.formula)]] = True
+            self.bounded[group[0]].tighten_outputs(tightener, wanted)
+            return self.bounded[group[0]]
+
+        self._improve(tighten)
+
+    def _improve(self, bound: Callable[[list[Case], Network], Propagation]) -> None:
         """Bound each distinct box once, and drop the cases that this closes."""
         query, by_box = self.query, defaultdict(list)
         for case in self.open_cases:
@@ -198,33 +256,16 @@ class _Auto:
         for group in by_box.values():
             with self.clock.phase("bounds"):
                 self.clock.check()
-                first, z = group[0], query.max_layers([case.formula for case in group])
-                box = first.lower, first.upper
-                if first in self.bounded:
-                    earlier = self.bounded[first].bounds
-                else:  # Intervals cost little, and leave even an early time-out with a bound.
-                    earlier = Bounds([first.lower], [first.upper]).extended(
-                        query.margins, query.errors
-                    )
-                    self._note(group, z, earlier)
-                bounded = Propagation(
-                    query.margins,
-                    *box,
-                    tighteners,
-                    earlier,
-                    for_hidden,
-                    query.errors,
-                    self.clock,
-                    sample=True,
-                )
+                z = query.max_layers([case.formula for case in group])
+                bounded = bound(group, z)
                 self.evidence.sampled |= bounded.drift.sampled
                 self._note(group, z, bounded.bounds)
                 is_open = z(np.where(bounded.bounds.lower[-1] > query.clearance, 1.0, -1.0)) < 0
-                for case in compress(group, is_open):
-                    self.open_cases.append(case)
-                    self.bounded[case] = bounded
+                self.open_cases += compress(group, is_open)
+                self.bounded |= dict.fromkeys(group, bounded)
+        self.bounded = {case: self.bounded[case] for case in self.open_cases}
         if not self.open_cases:
-            raise Concluded(self.evidence.proved("bounds"))
+            raise Concluded(self.evidence.proved(self.rests_on))
 
     def _note(self, group: list[Case], z: Network, bounds: Bounds) -> None:
         with np.errstate(invalid="ignore"):  # An infinite bound gives NaN, which `max` passes over.

@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from networks.cases import Case
 from networks.deadline import Deadline
@@ -24,7 +25,13 @@ MOST_UNSETTLED = 40
 # With few unstable ReLUs, a solver's proof of a whole case can be far shorter than ours. So the two
 # take turns, each GROWTH times as long as the last. The solver's share falls as ReLUs pass FEW.
 FIRST_TURN, GROWTH, SOLVER_SHARE, FEW, SOLVABLE = 1e8, 3, 8, 40, 150
+MOST_WEIGHTS = 3e7  # In the cases that are under way, since each search copies its network.
 ROOT_WORK = 4e4  # What the solver's first node costs for each weight. No turn is shorter.
+
+
+class Unstarted(NamedTuple):
+    bound: float
+    start: Callable[[], Task]
 
 
 class Scheduler:
@@ -45,6 +52,7 @@ class Scheduler:
         self.searched: dict[Case, float] = defaultdict(float)
         self.next_turn: dict[Case, float] = defaultdict(lambda: FIRST_TURN)
         self.waiting: deque[Entry] = deque()
+        self.unstarted: dict[Case, Unstarted] = {}
         self.unsettled: list[tuple[Case, str]] = []
         self.lanes: Lanes | None = None
         self.used_solver = False
@@ -59,14 +67,33 @@ class Scheduler:
 
     @property
     def open_cases(self) -> list[Case]:
-        return list(dict.fromkeys(case for case, _ in (*self._entries, *self.unsettled)))
+        entries = *self._entries, *self.unstarted.items(), *self.unsettled
+        return list(dict.fromkeys(case for case, _ in entries))
 
-    def restart(self, tasks: Mapping[Case, Task]) -> None:
-        """Replace all work on these cases."""
+    @property
+    def rests_on(self) -> str:
+        return "solver" if self.used_solver else "splitting"
+
+    def restart(self, tasks: Mapping[Case, Unstarted]) -> None:
+        """Replace all work on these cases. They start in this order."""
         self._drop(tasks)
-        self.waiting.extend(tasks.items())
+        self.unstarted |= tasks
+
+    def _start_what_fits(self) -> None:
+        under_way = {case for case, _ in self._entries} if self.unstarted else set()
+        weights = sum(self.network(case).weights.size for case in under_way)
+        for case in list(self.unstarted):
+            weights += self.network(case).weights.size
+            if weights > MOST_WEIGHTS and under_way:
+                return
+            with self.clock.phase("bounds"):
+                self.clock.check()
+                self.waiting.append((case, self.unstarted[case].start()))
+            under_way.add(case)
+            del self.unstarted[case]
 
     def _drop(self, cases: Container[Case]) -> None:
+        self.unstarted = {case: each for case, each in self.unstarted.items() if case not in cases}
         self.waiting = deque(entry for entry in self.waiting if entry[0] not in cases)
         self.unsettled = [entry for entry in self.unsettled if entry[0] not in cases]
         if self.lanes:
@@ -79,10 +106,11 @@ class Scheduler:
     def run(self, work: float = math.inf) -> None:
         """Returns only if that much work brings no outcome."""
         evidence, clock = self.evidence, self.clock
-        while self._entries and len(self.unsettled) < MOST_UNSETTLED:
+        while (self._entries or self.unstarted) and len(self.unsettled) < MOST_UNSETTLED:
             if work <= 0:
                 return
             self._note_bound()
+            self._start_what_fits()
             clock.check()
             case, task, progress = self._next_progress()
             work -= progress.work / (self.jobs if self.lanes else 1)
@@ -95,11 +123,11 @@ class Scheduler:
             why = "the least z found is within the proof margin of zero"
             raise Concluded(evidence.unsettled(why if tie else self.unsettled[0][1]))
         self._note_bound()
-        raise Concluded(evidence.proved("solver" if self.used_solver else "splitting"))
+        raise Concluded(evidence.proved(self.rests_on))
 
     def _note_bound(self) -> None:
         if not self.unsettled:
-            bounds = [task.bound for _, task in self._entries]
+            bounds = [task.bound for _, task in (*self._entries, *self.unstarted.items())]
             bound = min([*bounds, self.evidence.query.clearance.min()])
             self.evidence.bound = max(self.evidence.bound, float(bound))
 

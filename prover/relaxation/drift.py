@@ -1,6 +1,6 @@
 """How far rounding errors move each tensor. See docs/method.md, "Rounding"."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import TypeAlias, TypeGuard
 
 import numpy as np
@@ -10,7 +10,7 @@ from encoders.bounds import Bounds, Overflow, own_error
 from encoders.expression import compact
 from networks.arrays import Array, Matrix, Weights
 from networks.network import Affine, Max, Network, Node, Relu, Smooth, unsupported
-from networks.rounding import ErrorModel
+from networks.rounding import ErrorModel, Limits
 
 Links: TypeAlias = Mapping[int, Weights]
 
@@ -45,15 +45,16 @@ class Drift:
         """For ReLUs or maxima, where `reach` is the most that a switch by the drift can add."""
         self.add(links, reach)
 
-    def error_of(self, node: Node, limits: Callable[[int], tuple[Array, Array]]) -> Array | float:
+    def error_of(self, node: Node, limits: Limits) -> Array | float:
         error = own_error(node, limits, self.errors)
         if self.errors and not np.isfinite(error).all():
             raise Overflow(f"a value may be undefined, or overflow {self.errors.dtype.__name__}")
         return error
 
-    def refine(self, tensor: int, wanted: Array) -> None:
+    def refine(self, tensor: int, wanted: Array, enough: Array | float = 0.0) -> None:
+        """Lower the wanted totals. There is no need to go below what is `enough`."""
         total = self.total[tensor]
-        rows = np.flatnonzero(wanted & (total > COMPOUNDED * self.own[tensor]))
+        rows = np.flatnonzero(wanted & (total > enough) & (total > COMPOUNDED * self.own[tensor]))
         at_once = max(1, CHUNK_ENTRIES // max(map(len, self.own)))
         for start in range(0, len(rows), at_once):
             chunk = rows[start : start + at_once]

@@ -1,7 +1,5 @@
 """Drift in large convolutional networks. See docs/method.md, "Large convolutional networks"."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from encoders.bounds import TooLarge
@@ -18,6 +16,8 @@ from prover.relaxation.probes import PooledDrift, probed_totals
 MOST_COEFFICIENTS = 1e9  # That the backward passes from one tensor may go through.
 # Over the real numbers, probes take over from backward passes of more multiply-adds than this.
 MOST_EXACT_WORK = 3e10
+# A pass ends for a row once the rest adds this share, and for such rows if they are this share.
+NEGLECTED, WORTH_DROPPING = 0.3, 0.15
 FEW_ROWS = 128  # That many more open neurons cost less than probes.
 
 
@@ -36,9 +36,9 @@ class PatchedDrift(Drift):
         super().add(links, own, sizes)
         self._carried.append(self.total[-1].copy())
 
-    def refine(self, tensor: int, wanted: Array) -> None:
+    def refine(self, tensor: int, wanted: Array, enough: Array | float = 0.0) -> None:
         total = self.total[tensor]
-        rows = np.flatnonzero(wanted & (total > COMPOUNDED * self.own[tensor]))
+        rows = np.flatnonzero(wanted & (total > enough) & (total > COMPOUNDED * self.own[tensor]))
         if not rows.size:
             return
         weights = sum(link.size for links in self.links[: tensor + 1] for link in links.values())
@@ -52,26 +52,36 @@ class PatchedDrift(Drift):
         # A pass's own rounding at a tensor is at most this share of what is carried there.
         error = rounding_error(max(map(len, self.own)) + len(self.own))
         charged = [own + error * each for own, each in zip(self.own, self._carried, strict=True)]
-        coefficients = 0
+        enough, self._coefficients = np.broadcast_to(enough, total.shape), 0
         for done, group in enumerate(groups, 1):
             self.deadline.check()
-            weighed = np.zeros(len(group))
-            for at, on in self._walk(tensor, Patch(rows[group], group, np.eye(len(group)))):
-                weighed += charged[at][on.rows] @ np.abs(on.values)
-                coefficients += on.values.size
+            weighed = self._weigh(tensor, rows[group], enough[rows[group]], charged)
             total[rows[group]] = np.minimum(total[rows[group]], weighed * (1 + 1e-8))
-            if coefficients / done * len(groups) > MOST_COEFFICIENTS:
+            if self._coefficients / done * len(groups) > MOST_COEFFICIENTS:
                 raise TooLarge("the network is too large to follow each rounding error through")
 
-    def _walk(self, tensor: int, start: Patch) -> Iterator[tuple[int, Patch]]:
-        pending = {tensor: start}
+    def _weigh(self, tensor: int, rows: Array, enough: Array, charged: list[Array]) -> Array:
+        """Where one tensor is left pending, its total may stand in for all earlier errors."""
+        weighed = np.zeros(len(rows))
+        pending = {tensor: Patch(rows, np.arange(len(rows)), np.eye(len(rows)))}
         while pending:
             on = pending.pop(tensor := max(pending))
-            yield tensor, on
+            self._coefficients += on.values.size
+            own, rest = np.array([charged[tensor], self.total[tensor]])[:, on.rows] @ abs(on.values)
+            so_far = weighed[on.columns]
+            ends = (so_far + rest <= enough[on.columns]) | (rest <= NEGLECTED * so_far)
+            if pending or ends.mean() < WORTH_DROPPING:
+                ends[:] = False
+            weighed[on.columns] += np.where(ends, rest, own)
+            if ends.all():
+                break
+            if ends.any():
+                on = Patch(on.rows, on.columns[~ends], on.values.compress(~ends, axis=1))
             for source, link in self.links[tensor].items():
                 erring = self.total[source] > 0
                 moved = on.scaled(link) if is_slopes(link) else on.times(link.T, erring)
                 pending[source] = pending[source].plus(moved) if source in pending else moved
+        return weighed
 
 
 def drift_in(

@@ -105,5 +105,5 @@ class PooledDrift(Drift):
         self.add(links, reach * math.sqrt(_least_mean_square(POOLED_PROBES, FAILURE_CHANCE)))
         self.total[-1] += reach
 
-    def refine(self, tensor: int, wanted: Array) -> None:
+    def refine(self, tensor: int, wanted: Array, enough: Array | float = 0.0) -> None:
         """Each total is already as small as the probes can make it."""

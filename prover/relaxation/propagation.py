@@ -28,7 +28,7 @@ Tightener: TypeAlias = Callable[[Reduced, Array, Array, Expression], tuple[Array
 # neuron, which stops that.
 MOST_SLACK = 1e-9
 # With patches, drift below this share of an entry's range is not worth a backward pass.
-HARMLESS_DRIFT = 2e-4
+HARMLESS_DRIFT = 1e-3
 # With patches, a ReLU that is open by this share of the largest is faint. Flat images have many.
 FAINT = 1e-11
 MOST_RELIEVED = 3000
@@ -93,7 +93,10 @@ class Propagation:
                 if self._readers[source][-1] == tensor:
                     del self._expressions[source]
         self.tighteners, last = list(tighteners), len(network.nodes)
-        self.outputs = self._as_run(last, self._needed[last], every=True)
+        self.outputs = self._as_run(
+            last,
+            self._needed[last],
+        )
         if self._patcher:
             self.outputs = self.outputs.take(np.arange(network.output_size))
         self._tighten(self.outputs, self.bounds.lower[-1], self.bounds.upper[-1], self._needed[-1])
@@ -101,7 +104,7 @@ class Propagation:
 
     def tighten_outputs(self, tightener: Tightener, wanted: Array) -> None:
         self.tighteners = [tightener]
-        self._tighten(self.outputs, *self.bounds.of(-1), wanted)
+        self._tighten_further(self.outputs, *self.bounds.of(-1), wanted)
 
     def _bound(self, tensor: int, error: Array | float) -> None:
         self.bounds.append(self.network.nodes[tensor - 1], error)
@@ -120,7 +123,7 @@ class Propagation:
                 source, first = node.source, self.reduced.neurons
                 lower, upper = self.bounds.lower[source], self.bounds.upper[source]
                 wanted = self._needed[tensor] & self._needed[source]
-                value, exact = self._as_run(source, wanted), self._expressions[source]
+                value, exact = self._with_signs(source, wanted), self._expressions[source]
                 outputs, passing, rows, scale = self._relu(value, exact, lower, upper, wanted)
                 self.drift.add_switches({source: passing}, outputs.slack)
                 self.kept[tensor] = Kept(source, rows, scale, slice(first, self.reduced.neurons))
@@ -149,19 +152,43 @@ class Propagation:
         self.drift.add(node.terms, error + value.slack, node.absolute)
         return value.loosened(-value.slack)
 
-    def _as_run(self, tensor: int, wanted: Array, every: bool = False) -> Expression:
-        """With its drift as slack. That is refined where the sign is open, or for `every` entry."""
+    def _with_signs(self, tensor: int, wanted: Array) -> Expression:
+        """With its drift as slack, bounded until each wanted sign is known.
+
+        The drift is dear to refine, so that is left for the signs that are open after all else.
+        """
         value, drift = self._expressions[tensor], self.drift.total[tensor]
-        if self.drift.links[tensor]:
-            lower, upper = self.bounds.lower[tensor], self.bounds.upper[tensor]
-            if not every or self._patcher:
-                self._tighten_cheaply(value.loosened(drift), lower, upper, wanted)
-            if self._patcher:
-                wanted = wanted & (drift > HARMLESS_DRIFT * (upper - lower))
-            if self.drift.sampled and tensor == len(self.network.nodes):
-                wanted &= lower <= drift  # More probes would cost much, and prove nothing more.
-            self.drift.refine(tensor, wanted & (every | ((lower < 0) & (upper > 0))))
+        lower, upper = self.bounds.of(tensor)
+        least, most = lower - drift, upper + drift
+
+        def still_open() -> Array:
+            np.fmax(lower, least - drift, out=lower)
+            np.fmin(upper, most + drift, out=upper)
+            return wanted & (lower < 0) & (upper > 0)
+
+        self._tighten_cheaply(value, least, most, wanted)
+        self._tighten_further(value, least, most, still_open())
+        self._refine(tensor, still_open(), least, most)
+        still_open()
+        check_size(lower[wanted], upper[wanted])
         return value.loosened(drift)
+
+    def _as_run(self, tensor: int, wanted: Array) -> Expression:
+        """With its drift as slack."""
+        value, drift = self._expressions[tensor], self.drift.total[tensor]
+        lower, upper = self.bounds.of(tensor)
+        if self._patcher:
+            self._tighten_cheaply(value.loosened(drift), lower, upper, wanted)
+        if self.drift.sampled and tensor == len(self.network.nodes):
+            wanted = wanted & (lower <= drift)  # More probes would cost much, and prove no more.
+        self._refine(tensor, wanted, lower / 10, upper / 10)  # These bounds are still loose.
+        return value.loosened(drift)
+
+    def _refine(self, tensor: int, wanted: Array, lower: Array, upper: Array) -> None:
+        if self.drift.links[tensor]:
+            clear = np.maximum(lower, -upper) / 2  # With that much drift, the sign is still known.
+            enough = np.maximum(clear, HARMLESS_DRIFT * (upper - lower)) if self._patcher else 0.0
+            self.drift.refine(tensor, wanted, enough)
 
     @property
     def has_relief(self) -> bool:
@@ -191,22 +218,18 @@ class Propagation:
         return relief
 
     def _tighten(
-        self,
-        value: Expression,
-        lower: Array,
-        upper: Array,
-        wanted: Array,
-        every: bool = False,
-        room: Array | float = 0.0,
+        self, value: Expression, lower: Array, upper: Array, wanted: Array, every: bool = False
     ) -> None:
-        """Improve the wanted bounds in place: `every` one, or each until its sign is known, give
-        or take `room`.
-        """
+        """Improve the wanted bounds in place: `every` one, or each until its sign is known."""
         self._tighten_cheaply(value, lower, upper, wanted)
+        self._tighten_further(value, lower, upper, wanted, every)
+
+    def _tighten_further(
+        self, value: Expression, lower: Array, upper: Array, wanted: Array, every: bool = False
+    ) -> None:
         check_size(lower[wanted], upper[wanted])
         for tightener in self.tighteners:
-            is_open = np.minimum(upper, -lower) > room
-            rows = np.flatnonzero(wanted & (is_open | every & (lower < upper)))
+            rows = np.flatnonzero(wanted & ((lower < 0) & (upper > 0) | every & (lower < upper)))
             # Those nearest to a known sign come first, for tighteners that run out of budget.
             rows = rows[
                 np.argsort(-np.abs(upper + lower)[rows] / (upper - lower)[rows], kind="stable")
@@ -226,10 +249,9 @@ class Propagation:
         self, value: Expression, exact: Expression, lower: Array, upper: Array, needed: Array
     ) -> tuple[Expression, Array, Array, Array]:
         """The new neurons' outputs, a one where `exact` passes, and their rows and scales."""
-        room = FAINT * self.bounds.lower[-1].max() if self._patcher else 0.0
+        room = FAINT * self.bounds.lower[-1].max(initial=0) if self._patcher else 0.0
         if self.drift.errors and self.drift.errors.pooled:
             room = room + 1.1 * value.slack
-        self._tighten(value, lower, upper, needed, room=room)
         # A faint neuron stays on its larger side, and what the other could add becomes slack.
         reach = np.where(needed, np.minimum(upper, -lower).clip(0), 0)
         is_open = reach > room
@@ -246,7 +268,7 @@ class Propagation:
 
     def _smooth(self, node: Smooth, needed: Array) -> Expression:
         """An entry that reads no variable is a constant. The others become neurons."""
-        value = self._as_run(node.source, needed, every=True)
+        value = self._as_run(node.source, needed)
         lower, upper = self.bounds.of(node.source)
         varies = needed & (value.absolute_times(np.ones(value.matrix.shape[1])) > 0)
         self._tighten_cheaply(value, lower, upper, needed)
@@ -274,7 +296,7 @@ class Propagation:
         The matrix selects the source whose drift each winner carries.
         """
         among, drift = self._needed[node.source], self.drift.total[node.source]
-        source = self._as_run(node.source, among, every=True)
+        source = self._as_run(node.source, among)
         lower, upper = self.bounds.lower[node.source], self.bounds.upper[node.source]
         self._tighten_cheaply(source, lower, upper, among)
         if self.tighteners:
@@ -294,6 +316,7 @@ class Propagation:
             least = np.nextafter(lower[second] - upper[first], -np.inf)
             most = np.nextafter(upper[second] - lower[first], np.inf)
             as_run = gap.loosened(drift[members[first]] + drift[members[second]])
+            self._tighten(as_run, least, most, paired)
             outputs, passing, *_ = self._relu(as_run, gap, least, most, paired)
             value = value.take(first) + _joined(gap, passing, outputs)
             lower, upper = (np.maximum(side[first], side[second]) for side in (lower, upper))
