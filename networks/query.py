@@ -60,11 +60,11 @@ class Query:
             network, deformation = as_run(network), with_rounded_inputs(prop, errors)
         body = chain(deformation, network) if deformation else network
         terms: dict[int, Matrix] = {
-            len(body.nodes): _matrix([atom.outputs for atom in distinct], network.output_size)
+            len(body.nodes): matrix_of([atom.outputs for atom in distinct], network.output_size)
         }
         if any(atom.inputs for atom in distinct):
             inputs = len(deformation.nodes) if deformation else 0
-            on_inputs = _matrix([atom.inputs for atom in distinct], network.input_size)
+            on_inputs = matrix_of([atom.inputs for atom in distinct], network.input_size)
             # In a network with no nodes, the inputs are the outputs.
             terms[inputs] = terms[inputs] + on_inputs if inputs in terms else on_inputs
         last = Affine(terms, np.array([atom.constant for atom in distinct]))
@@ -88,7 +88,7 @@ class Query:
             terms = (abs(weights) @ size(src, depth - 1) for src, weights in node.terms.items())
             return sum(terms, np.abs(node.bias))
 
-        return RELATIVE_CLEARANCE * size(len(self.margins.nodes), 2) + np.finfo(np.float32).tiny
+        return clearance_of(size(len(self.margins.nodes), 2))
 
     def still_open(self, margin_lower: Array, part: Formula | None = None) -> Formula:
         """The formula, or a part of it, without the atoms that these lower bounds rule out."""
@@ -114,7 +114,11 @@ class Query:
         return layers.build(formulas)
 
 
-def _matrix(rows: list[Terms], columns: int) -> Matrix:
+def clearance_of(size: Array) -> Array:
+    return RELATIVE_CLEARANCE * size + np.finfo(np.float32).tiny
+
+
+def matrix_of(rows: list[Terms], columns: int) -> Matrix:
     starts = np.cumsum([0, *map(len, rows)])
     indices = np.array([index for row in rows for index, _ in row], int)
     values = np.array([value for row in rows for _, value in row], float)

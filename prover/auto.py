@@ -87,6 +87,7 @@ def attempt(
     questions: Ladder,
 ) -> NoReturn:
     """Ask the first of the questions. Ends by raising `Concluded`."""
+    evidence.clock.check()
     with evidence.clock.phase("attack"):
         evidence.ask(Query.of(evidence.network, piece.prop, questions[0]))
     auto = _Auto(Attacker(evidence, options.seed, affordable_share(questions[1:])))

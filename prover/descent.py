@@ -15,8 +15,10 @@ def descend(evidence: Evidence, questions: Ladder, attempt: Callable[[Ladder], O
     """`attempt` takes the first of the questions, or a later one, and asks it of the evidence."""
     while True:
         outcome = evidence.conclude(partial(attempt, questions))
+        if outcome.verdict in ("sat", "timeout"):
+            return outcome
         errors = evidence.query.errors
-        if outcome.verdict != "unknown" or outcome.phase == CONTRADICTION or errors is None:
+        if outcome.verdict == "unsat" or outcome.phase == CONTRADICTION or errors is None:
             break
         questions = questions[questions.index(errors) + 1 :]
     is_certain = evidence.arithmetic == "real" or (errors and not errors.probabilistic)

@@ -1,18 +1,13 @@
 """The entry to verification."""
 
 import math
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from encoders.bounds import Overflow
 from networks.cases import pieces
-from networks.deadline import OutOfTime
 from networks.fitting import fit
-from networks.formula import FALSE
 from networks.network import Network
 from networks.property import Property
-from networks.query import Query
 from prover import auto
 from prover.arithmetic import Ladder, asked, ladder
 from prover.clock import Clock
@@ -20,8 +15,6 @@ from prover.descent import descend
 from prover.evidence import Evidence
 from prover.options import Options
 from prover.outcome import CONTRADICTION, Outcome
-from prover.relaxation.back_substitution import BackSubstitution
-from prover.relaxation.propagation import Propagation
 from prover.single_model import decide, prepare
 from prover.solver import Solve
 
@@ -40,7 +33,7 @@ def verify(
 
     waiting, outcomes = _open_pieces(evidence, questions), []
     while waiting:
-        piece = waiting.pop()
+        piece, evidence.bound = waiting.pop(), -math.inf
         attempt = partial(auto.attempt, evidence, piece, options, solve, jobs)
         try:
             last = descend(evidence, questions, attempt)
@@ -66,33 +59,12 @@ def _open_pieces(evidence: Evidence, questions: Ladder) -> list[auto.Piece]:
     """At least one. Bounds alone close most of a union, and the most open piece goes last."""
     if len(parts := pieces(evidence.prop)) == 1:
         return [auto.Piece(parts[0])]
-    bounds = [(part, _open_bound(evidence, part, questions)) for part in parts]
-    left = [auto.Piece(part, bound) for part, bound in bounds if bound is not None]
-    return sorted(left, key=lambda piece: -piece.bound) or [auto.Piece(parts[0])]
+    from prover.unions import open_pieces
 
-
-def _open_bound(evidence: Evidence, piece: Property, questions: Ladder) -> float | None:
-    """A bound on a piece's z, or None if that closes it."""
-    clock, box = evidence.clock, piece.input_set
-    with clock.phase("bounds"), suppress(Overflow, OutOfTime):
-        clock.check()
-        query, tighteners = (
-            Query.of(evidence.network, piece, questions[0]),
-            [BackSubstitution(0, clock)],
-        )
-        bounded = Propagation(
-            query.margins,
-            box.lower,
-            box.upper,
-            tighteners,
-            errors=query.errors,
-            deadline=clock,
-            sample=True,
-        )
-        evidence.sampled |= bounded.drift.sampled
-        lower = bounded.bounds.lower[-1]
-        return None if query.still_open(lower) == FALSE else float(query.z(lower))
-    return -math.inf
+    with evidence.clock.phase("bounds"):
+        bounds = open_pieces(evidence.network, parts, questions[0], evidence.clock)
+    left = [auto.Piece(parts[number], bound) for number, bound in bounds.items()]
+    return sorted(left, key=lambda piece: -piece.bound) or [auto.Piece(parts[0], 0.0)]
 
 
 def _weakness(outcome: Outcome) -> tuple[bool, bool, int]:
