@@ -43,7 +43,7 @@ MOST_HALVINGS = 8  # Of a box whose loose bounds reach a pole.
 # Rounds of branching on hidden neurons. Each gets GROWTH times the work of the last, or what fits
 # in a share of the time left. A new search starts if a round closes LEAST_GAIN of the gap.
 FIRST_WORK, GROWTH, LEAST_GROWTH, TIME_SHARE, LEAST_GAIN = 1e8, 3.0, 1.3, 0.6, 0.12
-LEAST_SEARCH_WORK = 3e8
+LEAST_SEARCH_WORK, HOPEFUL_GAP, LEAST_PATIENCE = 3e8, 1.5, 0.2
 # Slopes that cost more than this get FEW_STEPS at first, after a search with a share of that work.
 DEAR_WORK, FEW_STEPS, BRIEF_SHARE = 1e9, 4, 0.05
 SLOPES_A_NEURON = 2  # What optimising its slopes costs, in parts.
@@ -183,7 +183,7 @@ class _Auto:
         Each round costs several times the last, so the searches thrown away are a bounded loss.
         """
         network, slopes_work = self._network, self._slopes_work
-        work, patience, seconds = FIRST_WORK, 1.0, self.clock.spent["bounds"]
+        work, patience, seconds = FIRST_WORK, self._patience(), self.clock.spent["bounds"]
         turn = max(LEAST_SEARCH_WORK, slopes_work)
         while True:
             self._search(scheduler, patience * turn)
@@ -197,12 +197,16 @@ class _Auto:
             seconds, turn = round_time.elapsed, slopes_work + work * (len(network.layers) - 1)
             if self._gap() < (1 - LEAST_GAIN) * gap:
                 self._start_afresh(scheduler)
-                patience = 1.0
+                patience = self._patience()
             else:
                 patience *= GROWTH
 
+    def _patience(self) -> float:
+        """A search is unlikely to close a gap that is many times the z of every point seen."""
+        return min(1.0, max(LEAST_PATIENCE, HOPEFUL_GAP * self.evidence.best / self._gap()))
+
     def _gap(self) -> float:
-        return -min(self.bounds_on_z[case] for case in self.open_cases)
+        return max(1e-300, -min(self.bounds_on_z[case] for case in self.open_cases))
 
     def _start_afresh(
         self, scheduler: Scheduler, task: Callable[[Case], Task] | None = None

@@ -1,6 +1,6 @@
 """Bounds on a part's neurons that hold only where it is violated. See docs/method.md, "Narrowing".
 
-A part that is nearly closed leaves violations little room, so its neurons' ranges there are far
+A part that is nearly closed leaves violations little room, so its neurons' ranges there are live
 smaller than on the whole part. Only `_raise_limits` is trusted.
 """
 
@@ -10,40 +10,42 @@ from networks.arrays import Array
 from prover.relaxation.ascent import Adam, Prices, Schedule, certify, step_slopes
 from prover.relaxation.dual import Relaxation
 from prover.relaxation.reduced import Reduced
+from prover.search.loop import cost_of_a_part
 from prover.search.phases import Patterns, Survey
 
-SIDES = 48  # The lower or upper bounds that one round narrows, in each part.
-SCHEDULE, SCALE_PACE = Schedule(4, 0.4, 0.15), 2
-FIRST_SCALE, SCALES = 10.0, (0.3, 100.0)
+# A round takes about this much work for each side. Cheap steps are worth taking many of, since
+# such networks tend to be deep and dense, and their duals converge slowly.
+SIDE_WORK, FEWEST_STEPS, MOST_STEPS = 8e6, 4, 24
+FIRST_SCALE, SCALES, SCALE_PACE = 5.0, (0.02, 100.0), 2
 # The share of a range that a round is expected to remove: at first, and at least.
 FIRST_YIELD, LEAST_YIELD, LEARNING_RATE = 0.3, 0.002, 0.4
-# A round pays if this many of the best splits would not close the part, and if it is expected to
-# gain this share of one.
-FEW_SPLITS, LEAST_PROMISE = 1, 0.5
+LEAST_PROMISE = 0.3  # A round must be expected to gain this share of the largest loss.
 
 
 class Narrowing:
     """Learns, for each side of each neuron, how much a round yields and at what `scales`."""
 
     def __init__(self, network: Reduced) -> None:
-        self.network, self.sides = network, min(SIDES, 2 * network.neurons)
+        steps = int(np.clip(SIDE_WORK / cost_of_a_part(network), FEWEST_STEPS, MOST_STEPS))
+        self.schedule = Schedule(steps, 0.45, max(0.6 / steps, 0.05))
+        self.network, self.sides = network, min(36 + 3 * steps, 2 * network.neurons)
         self.yields = np.full(2 * network.neurons, FIRST_YIELD)
         self.scales = np.full(2 * network.neurons, FIRST_SCALE, np.float32)
 
     def plan(self, parts: Patterns, survey: Survey) -> tuple[Array, Array]:
         """The parts that are worth a round, and their sides, with the lower bounds first."""
         largest = survey.losses.max(axis=0)
-        far = np.flatnonzero((-parts.bound > FEW_SPLITS * largest) & (parts.choice >= 0))
-        lower, upper = parts.lower[:, far], parts.upper[:, far]
-        a, losses = survey.before[:, far], survey.losses[:, far]
+        live = np.flatnonzero(~(parts.bound > 0) & (parts.choice >= 0))
+        lower, upper = parts.lower[:, live], parts.upper[:, live]
+        a, losses = survey.before[:, live], survey.losses[:, live]
         # How fast the chord above a falls with each side, for each unit of its height at zero.
         with np.errstate(all="ignore"):
             falls = np.nan_to_num([(upper - a) / -lower, (a - lower) / upper], posinf=0, neginf=0)
         falls[:, self.network.is_curved] = 1
         promise = (falls * losses).reshape(len(self.yields), -1) * self.yields[:, None]
         sides = np.argpartition(-promise, self.sides - 1, axis=0)[: self.sides]
-        pays = np.take_along_axis(promise, sides, 0).sum(axis=0) > LEAST_PROMISE * largest[far]
-        return far[pays], sides[:, pays]
+        pays = np.take_along_axis(promise, sides, 0).sum(axis=0) > LEAST_PROMISE * largest[live]
+        return live[pays], sides[:, pays]
 
     def narrow(self, parts: Patterns, sides: Array) -> None:
         is_upper, rows = np.divmod(sides, self.network.neurons)
@@ -68,7 +70,7 @@ class Narrowing:
             scaled[at] = signs
             return scaled
 
-        for rate in SCHEDULE.rates:
+        for rate in self.schedule.rates:
             found = rough.substitute(None, slopes, multipliers())
             _, before = rough.minimiser(found, slopes)
             prices = prices or Prices(self.network, found, phases, scales)

@@ -10,15 +10,14 @@ from prover.relaxation.ascent import Schedule
 from prover.search.goal import Goal
 from prover.search.leaf import Leaf
 from prover.search.narrowing import Narrowing
-from prover.search.phases import Patterns, PhaseSplitting, Survey, best_of
+from prover.search.phases import WARM, Patterns, PhaseSplitting, Survey, best_of
 
 # Parts times variables in a batch: enough for BLAS, few enough for the processor's cache.
 BATCH_ENTRIES = 100_000
 LONGEST_BATCH = 8  # With narrowing, against a full one without.
 PROBES = 32
 # A part is narrowed again while a round closes this share of its gap.
-MOST_ROUNDS, LEAST_GAIN = 6, 0.07
-AFTER_NARROWING = Schedule(5, 0.2, 0.04)
+MOST_ROUNDS, LEAST_GAIN = 6, 0.1
 THOROUGH = Schedule(150, 0.3, 0.003)  # A last, long ascent costs less than a solver does.
 
 
@@ -46,7 +45,7 @@ class NeuronSplitting:
         return survey.inputs[:, worst[parts.bound[worst] <= 0]]
 
     def _narrow(self, parts: Patterns, survey: Survey) -> int:
-        """Narrow and bound by turns while that gains enough. Returns the sides that it took."""
+        """Narrow and bound by turns while that gains enough. Returns that work, in parts."""
         narrowing, places, group, taken = self.narrowing, np.arange(len(parts)), parts, 0
         gaining = np.ones(len(parts), bool)
         for _ in range(MOST_ROUNDS):
@@ -54,14 +53,18 @@ class NeuronSplitting:
             chosen, sides = chosen[gaining[chosen]], sides[:, gaining[chosen]]
             if not chosen.size:
                 break
-            places, group, taken = places[chosen], group[chosen], taken + sides.size
+            places, group, taken = (
+                places[chosen],
+                group[chosen],
+                taken + sides.size * narrowing.schedule.steps // WARM.steps,
+            )
             gap = -group.bound
             for chunk in np.array_split(
                 np.arange(len(group)), -(-sides.size // (2 * self.columns))
             ):
                 narrowing.narrow(some := group[chunk], sides[:, chunk])
                 group[chunk] = some
-            survey = self.phases.survey(group, AFTER_NARROWING)
+            survey = self.phases.survey(group, Schedule(narrowing.schedule.steps + 1, 0.2, 0.04))
             # The children are narrowed too, so the neuron that loses most is the one to split.
             group.choice = best_of(survey.losses)
             parts[places], gaining = group, -group.bound < (1 - LEAST_GAIN) * gap
