@@ -70,7 +70,7 @@ class _WorstFirst(Search[Patterns]):
         self.attained, self.settled, self.least = np.full((3, len(offsets)), np.inf)
 
     def exchange(self, parts: Patterns, inputs: Array) -> Patterns:
-        values = np.vstack([inputs, self.network.outputs(self.network.single.evaluate(inputs))])
+        values, _ = self.network.single.evaluate(inputs)
         objective = np.take(self.objectives, parts.owner, axis=1)
         np.minimum.at(self.attained, parts.owner, np.einsum("vp,vp->p", objective, values))
 

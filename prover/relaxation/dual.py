@@ -138,14 +138,13 @@ class Relaxation:
         before = np.empty_like(found.on_neurons)
         values = np.empty((network.variables, *before.shape[1:]), before.dtype)
         inputs, outputs = values[: network.inputs], values[network.inputs :]
+        inputs[:] = 2 * (found.on_inputs < 0).view(np.int8) - 1
         if self.has_box:
-            np.copysign(self.radius, found.on_inputs, out=inputs)
-            np.subtract(self.centre, inputs, out=inputs)
-        else:
-            np.negative(np.copysign(1, found.on_inputs, out=inputs), out=inputs)
-        for layer, weights in zip(network.layers, network.incoming, strict=True):
+            inputs *= self.radius
+            inputs += self.centre
+        for layer, (columns, weights) in zip(network.layers, network.readings, strict=True):
             a, output = before[layer], outputs[layer]
-            _product(weights, values[: network.inputs + layer.start], a)
+            _product(weights, values[columns], a)
             a += network.bias[layer, None, None]
             np.multiply(a, slopes[layer], out=output)
             if self.floor is not None:

@@ -19,7 +19,7 @@ from prover.relaxation.curved import Curved
 from prover.relaxation.drift import selection
 from prover.relaxation.patched import Patched, Patcher, image_shapes
 from prover.relaxation.patched_drift import drift_in
-from prover.relaxation.reduced import Reduced
+from prover.relaxation.reduced import WIDE_INPUT, Reduced
 
 # Bounds an expression over a reduced network on a domain. It may return infinite bounds.
 Tightener: TypeAlias = Callable[[Reduced, Array, Array, Expression], tuple[Array, Array]]
@@ -257,6 +257,8 @@ class Propagation:
         is_open = reach > room
         alive, faint = needed & (is_open | (upper > -lower)), np.where(is_open, 0, reach)
         kept = alive & (is_open | (exact.slack > MOST_SLACK * exact.size))
+        if kept.any() and self._is_bottleneck(alive):
+            kept = alive
         rows = np.flatnonzero(kept)
         scale = power_of_two_above(np.maximum(-lower[rows], upper[rows]))
         outputs = Expression.of_variables(rows, self.reduced.variables, scale, np.zeros(len(kept)))
@@ -265,6 +267,12 @@ class Propagation:
         self.upper = np.append(self.upper, upper[rows] / scale)
         passing = (alive & ~kept).astype(float)
         return outputs.loosened(faint), passing, rows, scale
+
+    def _is_bottleneck(self, alive: Array) -> bool:
+        """Whether to keep a first layer whole, so that later neurons need no weights on inputs."""
+        inputs, relus = self.reduced.inputs, self.network.relu_count
+        is_first = not self.reduced.neurons and not self._patcher and relus > 2 * len(alive)
+        return is_first and inputs >= max(WIDE_INPUT, 4 * np.count_nonzero(alive))
 
     def _smooth(self, node: Smooth, needed: Array) -> Expression:
         """An entry that reads no variable is a constant. The others become neurons."""

@@ -14,7 +14,7 @@ from encoders.rounding import rounding_error
 from networks.arrays import Array, Matrix, dense
 from prover.relaxation.curved import Curved
 
-MANY_INPUTS = 1000
+WIDE_INPUT, MANY_INPUTS = 256, 1000
 FEW_ENTRIES, MANY_ENTRIES, MOST_ENTRIES = 6_000_000, 20_000_000, 100_000_000
 
 
@@ -74,18 +74,31 @@ class Reduced:
             least[first:][layer], most[first:][layer] = limits
         return least, most
 
-    def outputs(self, before: Array) -> Array:
-        """Of every neuron, from each `a`, with one point a column."""
-        values = before.clip(0)
-        for layer, curved in self.curved_layers:
-            values[layer] = curved(before[layer])
-        return values
-
     @cached_property
     def incoming(self) -> list[Matrix]:
         """For each layer, its weights on the variables before it."""
         blocks = [self.weights[layer, : self.inputs + layer.start] for layer in self.layers]
         return self._local + blocks[len(self._local) :]
+
+    @cached_property
+    def readings(self) -> list[tuple[slice, Matrix]]:
+        """For each layer, the variables that it reads, and its weights on those."""
+        blocks = []
+        for layer, weights in zip(self.layers, self.incoming, strict=True):
+            first = self.inputs if layer.start >= self.input_readers else 0
+            blocks.append(
+                (slice(first, self.inputs + layer.start), weights[:, first:] if first else weights)
+            )
+        return blocks
+
+    @cached_property
+    def input_readers(self) -> int:
+        """How many neurons read the inputs: all, or only the first layer."""
+        if isinstance(self.weights, np.ndarray) and self.inputs >= WIDE_INPUT and self.neurons:
+            later = self.weights[self.edges[1] :, : self.inputs]
+            if not (later[-1:].any() or later.any() or self._local):
+                return self.edges[1]
+        return self.neurons
 
     @cached_property
     def _local(self) -> list[Matrix]:
@@ -112,7 +125,8 @@ class Reduced:
     def from_inputs(self) -> list[tuple[slice, Matrix]]:
         """Neurons, with their weights on the inputs, transposed."""
         first = self.edges[len(self._local)]
-        blocks = [(slice(first, None), self.weights[first:, : self.inputs].T)]
+        readers = slice(first, self.input_readers)
+        blocks = [(readers, self.weights[readers, : self.inputs].T)]
         if self._local:
             local = sparse.vstack([block[:, : self.inputs] for block in self._local])
             blocks.append((slice(first), local.T.tocsr()))
@@ -197,17 +211,15 @@ class Reduced:
             weights = _thin_or_dense(weights[:, columns])
         return Reduced(self.inputs, weights, bias[rows], slack, edges, curves)
 
-    def evaluate(self, inputs: Array) -> Array:
-        """Each neuron's `a`, for inputs with one point a column."""
+    def evaluate(self, inputs: Array) -> tuple[Array, Array]:
+        """The variables and each neuron's `a`, for inputs with one point a column."""
         values = np.empty((self.variables, inputs.shape[1]), self.bias.dtype)
         values[: self.inputs] = inputs
-        before = np.empty_like(values[self.inputs :])
-        for layer, weights in zip(self.layers, self.incoming, strict=True):
-            before[layer] = weights @ values[: self.inputs + layer.start] + self.bias[layer, None]
-            np.maximum(before[layer], 0, out=values[self.inputs :][layer])
-            if curved := self.curves.get(layer.start):
-                values[self.inputs :][layer] = curved(before[layer])
-        return before
+        before = np.empty_like(outputs := values[self.inputs :])
+        for layer, (columns, weights) in zip(self.layers, self.readings, strict=True):
+            a = before[layer] = weights @ values[columns] + self.bias[layer, None]
+            outputs[layer] = curved(a) if (curved := self.curves.get(layer.start)) else a.clip(0)
+        return values, before
 
 
 def _thin_or_dense(matrix: sparse.csr_array) -> Matrix:

@@ -45,4 +45,5 @@ class Search(ABC, Generic[P]):
 def cost_of_a_part(network: Reduced) -> float:
     """In units of work, of which about 1e9 take a second. Unlike a clock, they repeat."""
     curves = 3000 * int(network.is_curved.sum())
-    return network.weights.size + 100 * max(network.variables, 1) + curves
+    skipped = (network.neurons - network.input_readers) * network.inputs
+    return network.weights.size - skipped + 100 * max(network.variables, 1) + curves

@@ -66,7 +66,7 @@ class Proof(Search[P]):
     def _probe(self, inputs: Array) -> None:
         """Evaluate points, one a column, and report the best if it may be a violation."""
         network = self.goal.network.single
-        values = network.evaluate(inputs)[network.layers[-1]].max(axis=0)
+        values = network.evaluate(inputs)[1][network.layers[-1]].max(axis=0)
         if values.size and values.min() <= 0:
             self.suspects.append(self.goal.box.at(inputs[:, values.argmin()].astype(float)))
 

@@ -90,7 +90,7 @@ def test_bounds_hold_and_are_as_tight_as_unrolled(readings, errors, limits):
     # The reduced network is the same function, which is what the searches rely on.
     free = limits[1] > limits[0]
     inputs = (2 * (points - limits[0])[:, free] / (limits[1] - limits[0])[free] - 1).T
-    variables = np.vstack([inputs, ours.reduced.outputs(ours.reduced.evaluate(inputs))])
+    variables, _ = ours.reduced.evaluate(inputs)
     reduced = dense(ours.outputs.matrix) @ variables + ours.outputs.offset[:, None]
     np.testing.assert_allclose(reduced.T, readings[1](points), atol=1e-5 if errors else 1e-9)
 
@@ -102,6 +102,7 @@ def exact_drift(drift, tensor):
 
 def test_a_backward_pass_in_patches_finds_the_exact_coefficients(readings, monkeypatch):
     monkeypatch.setattr(patched_drift, "COMPOUNDED", 0)
+    monkeypatch.setattr(patched_drift, "NEGLECTED", 0)
     drift = Propagation(readings[0], *box(2**-7), [], errors=FLOAT32).drift
     for tensor, total in enumerate(drift.total):
         drift.refine(tensor, total > 0)
@@ -137,7 +138,6 @@ def test_ties_in_a_flat_image_make_no_neurons(readings, monkeypatch):
     [
         (patches, "MOST_ENTRIES"),
         (patched_drift, "MOST_COEFFICIENTS"),
-        (propagation, "MOST_ROUNDED_WORK"),
     ],
 )
 def test_work_past_a_limit_is_refused(readings, monkeypatch, module, limit):

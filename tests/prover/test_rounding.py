@@ -137,7 +137,7 @@ def test_relief_leaves_the_slack_that_smaller_values_need():
         needed = FLOAT32.error(
             network.nodes[-1].absolute, network.nodes[-1].rounding, {6: values[6]}
         )
-        slack = goal.within(goal.network.evaluate(point[:, None])[:, 0]).slack[-1]
+        slack = goal.within(goal.network.evaluate(point[:, None])[1][:, 0]).slack[-1]
         assert needed[0] <= goal.unit * slack < goal.unit * goal.network.slack[-1] / 3
 
 

@@ -79,5 +79,7 @@ def test_local_first_layers_give_the_same_bounds(monkeypatch):
         monkeypatch.setattr(reduced, "MANY_INPUTS", inputs)
         found = Propagation(network, -np.ones(40), np.ones(40), [BackSubstitution(0, NEVER)])
         assert len(found.reduced.from_inputs) == 1 + (inputs == 1)
-        results.append([*found.bounds.of(-1), found.reduced.evaluate(np.eye(40)).sum(axis=0)[:3]])
+        results.append(
+            [*found.bounds.of(-1), found.reduced.evaluate(np.eye(40))[1].sum(axis=0)[:3]]
+        )
     np.testing.assert_allclose(*results)
