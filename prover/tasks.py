@@ -15,13 +15,13 @@ from prover.clock import Clock
 from prover.formulations import Formulation
 from prover.options import Options
 from prover.search.leaf import Leaf
-from prover.search.loop import cost_of_a_part
+from prover.search.loop import BATCH_WORK, cost_of_a_part
 from prover.search.proof import Proof
 from prover.solver import Solve, Status
 from prover.solving import Answer, refocused, solve_encoding, why_unsettled
 
-# In the units of `cost_of_a_part`: a turn of a search, the overhead of a batch, and a small MILP.
-SLICE_WORK, BATCH_WORK, MODEL_WORK = 1e8, 1.5e6, 2e7
+# In the units of `cost_of_a_part`: a turn of a search, and a small MILP.
+SLICE_WORK, MODEL_WORK = 1e8, 2e7
 NODE_WORK, ENTRY_WORK = 1e5, 200  # A solver's node: in all, and for each nonzero.
 
 

@@ -93,7 +93,8 @@ class _Halving:
         # Where a box holds no value of the model's type, the model sees the nearest.
         with np.errstate(over="ignore"):
             rounding = abs(whole - whole.astype(self.errors.dtype if self.errors else float)).sum(0)
-        forms = linearise(network, self.errors, *self.limits[:, :, parts], rounding)
+        lower, upper = self.limits[:, :, parts]
+        forms = linearise(network, self.errors, lower, upper, rounding)
         covers = [self.covers[number] or [] for number in self.piece[parts]]
         bound, closed = np.full(len(covers), np.inf), np.ones(len(covers), bool)
         for turn in range(max(map(len, covers))):

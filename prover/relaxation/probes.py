@@ -16,6 +16,8 @@ from prover.relaxation.drift import Drift, Links, is_slopes
 
 PROBES, PROBE_CHANCE = 16, 1e-20
 POOLED_PROBES = 24
+# Errors that lean one way add up by more than their squares. Outputs allow this many times more.
+LEANING = 16
 
 
 def _least_mean_square(probes: int, chance: float) -> float:
@@ -39,7 +41,7 @@ class Probes:
     def send(self, tensor: int, links: Links, own: Array) -> None:
         shape = self.count, len(own)
         effect, erring = np.zeros(shape, self.dtype), np.flatnonzero(own)
-        noise = self.random.standard_normal((self.count, len(erring)), self.dtype)  # type: ignore[arg-type]
+        noise = self.random.standard_normal((self.count, len(erring)), self.dtype)
         noise *= own[erring].astype(self.dtype)
         effect[:, erring if len(erring) < len(own) else slice(None)] = noise
         for source, link in links.items():
@@ -90,6 +92,7 @@ class PooledDrift(Drift):
 
     def __init__(self, network: Network, errors: ErrorModel) -> None:
         super().__init__(network.input_size, errors)
+        self._last = len(network.nodes)
         self._weight, self._probes = errors.weight, Probes(network, POOLED_PROBES, 0, errors.dtype)
 
     def add(self, links: Links, own: Array, sizes: Links | None = None) -> None:
@@ -98,7 +101,10 @@ class PooledDrift(Drift):
         self._probes.send(tensor, self.links[-1], self._weight(own))
         if sizes:  # Only a sum compounds the total. The floor is for what underflows in a probe.
             floor = 1 / np.finfo(self._probes.dtype).max ** 0.5
-            np.fmin(total, self._probes.norms(tensor, FAILURE_CHANCE) + floor, out=total)
+            norms = self._probes.norms(tensor, FAILURE_CHANCE) + floor
+            np.fmin(total, norms, out=total)
+        if tensor == self._last:
+            total *= LEANING
 
     def add_switches(self, links: Links, reach: Array) -> None:
         """Probes get the size that they measured, or their safety factor would compound."""

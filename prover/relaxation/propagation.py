@@ -272,7 +272,7 @@ class Propagation:
         """Whether to keep a first layer whole, so that later neurons need no weights on inputs."""
         inputs, relus = self.reduced.inputs, self.network.relu_count
         is_first = not self.reduced.neurons and not self._patcher and relus > 2 * len(alive)
-        return is_first and inputs >= max(WIDE_INPUT, 4 * np.count_nonzero(alive))
+        return is_first and inputs >= max(WIDE_INPUT, 4 * int(alive.sum()))
 
     def _smooth(self, node: Smooth, needed: Array) -> Expression:
         """An entry that reads no variable is a constant. The others become neurons."""

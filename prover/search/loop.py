@@ -10,6 +10,7 @@ from prover.relaxation.reduced import Reduced
 from prover.search.parts import Parts
 
 P = TypeVar("P", bound=Parts)
+BATCH_WORK = 1.5e6  # The overhead of bounding a batch, in the units of `cost_of_a_part`.
 
 
 class Branching(Protocol[P]):

@@ -4,6 +4,8 @@ A part that is nearly closed leaves violations little room, so its neurons' rang
 smaller than on the whole part. Only `_raise_limits` is trusted.
 """
 
+import math
+
 import numpy as np
 
 from networks.arrays import Array
@@ -20,6 +22,9 @@ FIRST_SCALE, SCALES, SCALE_PACE = 5.0, (0.02, 100.0), 2
 # The share of a range that a round is expected to remove: at first, and at least.
 FIRST_YIELD, LEAST_YIELD, LEARNING_RATE = 0.3, 0.002, 0.4
 LEAST_PROMISE = 0.3  # A round must be expected to gain this share of the largest loss.
+# Nor does it pay unless splits would need this many levels for each doubling of its cost.
+DEPTH, FIRST_SPLIT_GAIN, SPLIT_RATE = 0.5, 0.1, 0.3
+MOST_PARTS = 16  # In one round, so that little is spent before the yields are known.
 
 
 class Narrowing:
@@ -29,13 +34,26 @@ class Narrowing:
         steps = int(np.clip(SIDE_WORK / cost_of_a_part(network), FEWEST_STEPS, MOST_STEPS))
         self.schedule = Schedule(steps, 0.45, max(0.6 / steps, 0.05))
         self.network, self.sides = network, min(36 + 3 * steps, 2 * network.neurons)
+        self.split_gain, self.depth = FIRST_SPLIT_GAIN, DEPTH * math.log2(self.sides * steps)
         self.yields = np.full(2 * network.neurons, FIRST_YIELD)
         self.scales = np.full(2 * network.neurons, FIRST_SCALE, np.float32)
 
-    def plan(self, parts: Patterns, survey: Survey) -> tuple[Array, Array]:
-        """The parts that are worth a round, and their sides, with the lower bounds first."""
+    def note_splits(self, parts: Patterns, survey: Survey, inherited: Array) -> None:
+        """Learn the share of the largest loss that a split gains. Siblings lie side by side."""
+        if len(parts) % 2 or not np.isfinite(inherited).all():
+            return
+        gains = (np.minimum(parts.bound, 0) - inherited).reshape(-1, 2)
+        is_open = ~(parts.bound > 0).reshape(-1, 2).all(axis=1)
+        if is_open.any():
+            largest = survey.losses.max(axis=0).reshape(-1, 2).max(axis=1) + 1e-300
+            shares = (np.sqrt(gains.clip(0).prod(axis=1)) / largest)[is_open].clip(0, 1)
+            self.split_gain += SPLIT_RATE * (shares.mean() - self.split_gain)
+
+    def plan(self, parts: Patterns, survey: Survey, among: Array) -> tuple[Array, Array]:
+        """The parts that are worth a round, and their sides. Lower bounds are numbered first."""
         largest = survey.losses.max(axis=0)
-        live = np.flatnonzero(~(parts.bound > 0) & (parts.choice >= 0))
+        is_far = -parts.bound > self.depth * self.split_gain * largest
+        live = np.flatnonzero(among & is_far & (parts.choice >= 0))
         lower, upper = parts.lower[:, live], parts.upper[:, live]
         a, losses = survey.before[:, live], survey.losses[:, live]
         # How fast the chord above a falls with each side, for each unit of its height at zero.
@@ -45,7 +63,8 @@ class Narrowing:
         promise = (falls * losses).reshape(len(self.yields), -1) * self.yields[:, None]
         sides = np.argpartition(-promise, self.sides - 1, axis=0)[: self.sides]
         pays = np.take_along_axis(promise, sides, 0).sum(axis=0) > LEAST_PROMISE * largest[live]
-        return live[pays], sides[:, pays]
+        chosen = np.flatnonzero(pays)[:MOST_PARTS]
+        return live[chosen], sides[:, chosen]
 
     def narrow(self, parts: Patterns, sides: Array) -> None:
         is_upper, rows = np.divmod(sides, self.network.neurons)

@@ -9,12 +9,14 @@ from networks.arrays import Array
 from prover.relaxation.ascent import Schedule
 from prover.search.goal import Goal
 from prover.search.leaf import Leaf
+from prover.search.loop import BATCH_WORK, cost_of_a_part
 from prover.search.narrowing import Narrowing
 from prover.search.phases import WARM, Patterns, PhaseSplitting, Survey, best_of
 
 # Parts times variables in a batch: enough for BLAS, few enough for the processor's cache.
 BATCH_ENTRIES = 100_000
 LONGEST_BATCH = 8  # With narrowing, against a full one without.
+FEW_NEURONS = 80  # With no more, splits are too cheap for narrowing to pay.
 PROBES = 32
 # A part is narrowed again while a round closes this share of its gap.
 MOST_ROUNDS, LEAST_GAIN = 6, 0.1
@@ -32,12 +34,14 @@ class NeuronSplitting:
         return replace(self.phases.roots(), multipliers=self.goal.even_weights)
 
     def bound(self, parts: Patterns) -> Array:
+        inherited = parts.bound.copy()
         survey = self.phases.survey(parts)
-        narrowed = self._narrow(parts, survey)
+        self.narrowing.note_splits(parts, survey, inherited)
+        narrowed = self._narrow(parts, survey) if self.goal.network.neurons > FEW_NEURONS else 0
         self.extra_parts += narrowed
         # Narrowing makes a part dear, and a batch is never interrupted.
         affordable = LONGEST_BATCH * self.columns * len(parts) // (len(parts) + narrowed)
-        self.batch_size = max(2, min(affordable, self.columns, 4 * len(parts)))
+        self.batch_size = max(2, min(affordable, self.columns))
         if (stuck := np.flatnonzero((parts.choice < 0) & ~(parts.bound > 0))).size:
             self.phases.survey(again := parts[stuck], THOROUGH)
             parts.bound[stuck] = again.bound
@@ -46,29 +50,24 @@ class NeuronSplitting:
 
     def _narrow(self, parts: Patterns, survey: Survey) -> int:
         """Narrow and bound by turns while that gains enough. Returns that work, in parts."""
-        narrowing, places, group, taken = self.narrowing, np.arange(len(parts)), parts, 0
-        gaining = np.ones(len(parts), bool)
+        narrowing, places, group, columns = self.narrowing, np.arange(len(parts)), parts, 0.0
+        gaining, steps = np.ones(len(parts), bool), narrowing.schedule.steps
+        overhead = BATCH_WORK / cost_of_a_part(self.goal.network)
         for _ in range(MOST_ROUNDS):
-            chosen, sides = narrowing.plan(group, survey)
-            chosen, sides = chosen[gaining[chosen]], sides[:, gaining[chosen]]
+            chosen, sides = narrowing.plan(group, survey, gaining)
             if not chosen.size:
                 break
-            places, group, taken = (
-                places[chosen],
-                group[chosen],
-                taken + sides.size * narrowing.schedule.steps // WARM.steps,
-            )
-            gap = -group.bound
-            for chunk in np.array_split(
-                np.arange(len(group)), -(-sides.size // (2 * self.columns))
-            ):
+            places, group = places[chosen], group[chosen]
+            gap, chunks = -group.bound, -(-sides.size // (2 * self.columns))
+            for chunk in np.array_split(np.arange(len(group)), chunks):
                 narrowing.narrow(some := group[chunk], sides[:, chunk])
                 group[chunk] = some
-            survey = self.phases.survey(group, Schedule(narrowing.schedule.steps + 1, 0.2, 0.04))
+            survey = self.phases.survey(group, Schedule(steps + 1, 0.2, 0.04))
             # The children are narrowed too, so the neuron that loses most is the one to split.
             group.choice = best_of(survey.losses)
             parts[places], gaining = group, -group.bound < (1 - LEAST_GAIN) * gap
-        return taken
+            columns += sides.size + len(group) + (chunks + 1) * overhead
+        return int(columns * steps / WARM.steps)
 
     def split(self, parts: Patterns) -> Patterns:
         return self.phases.split(parts)

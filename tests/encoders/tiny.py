@@ -9,6 +9,7 @@ from networks.formula import at_most
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.onnx import to_model
+from networks.onnx.lowering import lower
 from networks.property import Property
 from prover.conformance.enumeration import enumerated_minimum, z_at
 from prover.conformance.instances import (
@@ -33,7 +34,9 @@ def reaches(limit, box=SQUARE, strict=False):
 
 
 def as_file(network, dtype=np.float32):
-    return replace(network, onnx=to_model(network, dtype).SerializeToString())
+    """As it is read from a file, with the rounding of each operator."""
+    model = to_model(network, dtype)
+    return replace(lower(model), onnx=model.SerializeToString())
 
 
 def random_layers(random, *sizes):

@@ -9,6 +9,7 @@ from networks.attack import Best
 from networks.input_set import InputSet
 from networks.property import Property
 from prover import attacker
+from prover.search import narrowing, neurons
 from tests.encoders.tiny import as_file, random_formula, random_network, shifted
 from tests.prover.verdicts import checked
 
@@ -37,7 +38,9 @@ def phases_either_side(seed, inputs, gap=2e-3, **options):
         yield outcome.phase
 
 
-@pytest.mark.parametrize("inputs", [3, 20])
-def test_verdicts_just_either_side_of_the_minimum(inputs):
+@pytest.mark.parametrize(("inputs", "unnarrowed"), [(3, 80), (20, 80), (20, 0)])
+def test_verdicts_just_either_side_of_the_minimum(inputs, unnarrowed, monkeypatch):
+    monkeypatch.setattr(neurons, "FEW_NEURONS", unnarrowed)
+    monkeypatch.setattr(narrowing, "DEPTH", 0)
     phases = Counter(phase for seed in range(6) for phase in phases_either_side(seed, inputs))
     assert phases["splitting"]

@@ -10,8 +10,8 @@ from networks.network import Affine, Network, Product, Relu, Smooth
 from networks.query import Query
 from prover import attacker, auto
 from prover.formulations import PRESETS
-from tests.encoders.tiny import reaches
-from tests.prover.verdicts import as_file, checked
+from tests.encoders.tiny import as_file, reaches
+from tests.prover.verdicts import checked
 
 BOX = InputSet([-1, -1], [1, 1])
 GRID = np.stack(np.meshgrid(*[np.linspace(-1, 1, 301)] * 2), axis=-1).reshape(-1, 2)

@@ -1,11 +1,13 @@
 """The paths of `auto` that only instances too hard for a short search reach."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from bench.configuration import Configuration, verify
 from networks.deadline import NEVER
-from networks.formula import at_most
+from networks.formula import any_of, at_most
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.property import Property
@@ -14,6 +16,7 @@ from prover.bounds.branched import Branching
 from prover.relaxation.back_substitution import BackSubstitution
 from prover.relaxation.propagation import Propagation
 from prover.search.proof import Proof
+from tests.encoders.tiny import random_layers
 
 
 @pytest.fixture
@@ -92,3 +95,28 @@ def test_branching_reaches_the_true_range_where_an_lp_cannot():
     assert relaxed.lower[3] == pytest.approx(-9)
     assert -3.3 < branched.lower[3][0] <= -3
     assert branched.upper[3][0] >= 3
+
+
+@pytest.mark.usefixtures("no_attack")
+@pytest.mark.parametrize(("value", "verdict"), [(-6.1, "unsat"), (-5.9, "sat")])
+@pytest.mark.parametrize("dear", [0, auto.DEAR_WORK])
+def test_cases_that_wait_for_memory_are_not_lost(value, verdict, dear, monkeypatch):
+    monkeypatch.setattr(scheduler, "MOST_WEIGHTS", 0)
+    monkeypatch.setattr(auto, "DEAR_WORK", dear)
+    network = absolute_pairs(3)
+    limits = (at_most(limit, outputs={0: 1}) for limit in (-7, -6.5, value, -8))
+    prop = replace(reaches(network, 0), violation=any_of(limits))
+    assert verify(network, prop, Configuration(timeout=60)).verdict == verdict
+
+
+def test_a_narrow_first_layer_is_kept_whole():
+    random = np.random.default_rng(0)
+    network = Network.from_layers(random_layers(random, 300, 12, 12, 12, 1))
+    radius = np.full(300, 0.002)
+    bounded = Propagation(network, -radius, radius, [BackSubstitution(5, NEVER)])
+    assert bounded.reduced.input_readers == bounded.reduced.edges[1] < bounded.reduced.neurons
+    corners = random.choice([-1.0, 1.0], (300, 50))
+    variables, _ = bounded.reduced.evaluate(corners)
+    outputs = network(corners.T * radius)
+    assert (bounded.outputs.matrix @ variables).T + bounded.outputs.offset == pytest.approx(outputs)
+    assert bounded.bounds.lower[-1] <= outputs.min() <= outputs.max() <= bounded.bounds.upper[-1]

@@ -4,21 +4,23 @@ import pytest
 from onnx import helper, numpy_helper
 
 import relubench
-from encoders.bounds import TooLarge
+from encoders.bounds import TooLarge, own_error
 from networks.arrays import dense
 from networks.deadline import NEVER
-from networks.network import Max, Network
+from networks.network import Affine, Max, Network
 from networks.onnx import Runtime, read_onnx
 from networks.onnx.operators import windows
 from networks.rounding import ErrorModel
+from prover import arithmetic
 from prover.relaxation import patched_drift, patches, propagation
 from prover.relaxation.back_substitution import BackSubstitution
 from prover.relaxation.drift import Drift
 from prover.relaxation.patched import image_shapes
+from prover.relaxation.probes import LEANING
 from prover.relaxation.propagation import Propagation
 
 SHAPE = 1, 2, 8, 8
-FLOAT32 = ErrorModel(np.float32)
+FLOAT32, POOLED = ErrorModel(np.float32), ErrorModel(np.float32, True, True)
 
 
 def residual_model(activation):
@@ -73,7 +75,7 @@ def box(radius, free=slice(None)):
 
 
 @pytest.mark.parametrize("readings", ["Relu", "Tanh"], indirect=True)
-@pytest.mark.parametrize("errors", [None, FLOAT32])
+@pytest.mark.parametrize("errors", [None, FLOAT32, POOLED])
 @pytest.mark.parametrize("limits", [box(2**-7), box(0.5, [27, 91]), box(0)])
 def test_bounds_hold_and_are_as_tight_as_unrolled(readings, errors, limits):
     ours, theirs = (
@@ -85,7 +87,11 @@ def test_bounds_hold_and_are_as_tight_as_unrolled(readings, errors, limits):
     outputs = np.array([*map(Runtime(readings[0]), points)]) if errors else readings[1](points)
     lower, upper = ours.bounds.of(-1)
     assert ((lower <= outputs) & (outputs <= upper)).all()
-    assert (upper - lower <= 1.1 * np.ptp(theirs.bounds.of(-1), axis=0) + 1e-9).all()
+    assert (
+        upper - lower
+        <= 1.1 * np.ptp(theirs.bounds.of(-1), axis=0)
+        + {None: 1e-9, FLOAT32: 2e-3, POOLED: 0.1}[errors]
+    ).all()
 
     # The reduced network is the same function, which is what the searches rely on.
     free = limits[1] > limits[0]
@@ -147,7 +153,13 @@ def test_work_past_a_limit_is_refused(readings, monkeypatch, module, limit):
 
 
 @pytest.mark.parametrize("strategy", ["auto", "milp"])
-def test_verdicts_turn_at_the_minimum_of_the_unrolled_network(readings, tmp_path, strategy):
+@pytest.mark.parametrize(("rounding", "gap"), [("worst-case", 1e-3), ("probabilistic", 1e-2)])
+def test_verdicts_turn_at_the_minimum_of_the_unrolled_network(
+    readings, tmp_path, monkeypatch, strategy, rounding, gap
+):
+    if rounding == "probabilistic":
+        monkeypatch.setattr(arithmetic, "MOST_WORST_CASE_WORK", 0)
+
     def asking(threshold):
         lines = [f"(declare-const X_{i} Real)" for i in range(128)]
         lines += [f"(declare-const Y_{i} Real)" for i in range(3)]
@@ -155,8 +167,41 @@ def test_verdicts_turn_at_the_minimum_of_the_unrolled_network(readings, tmp_path
             lines += f"(assert (>= X_{i} {low}))", f"(assert (<= X_{i} {high}))"
         path = tmp_path / "property.vnnlib"
         path.write_text("\n".join([*lines, f"(assert (<= Y_0 {threshold}))"]))
-        return relubench.verify(readings[0], path, strategy=strategy).verdict
+        return relubench.verify(readings[0], path, strategy=strategy)
 
     limits = box(0.25, [27])
     least = readings[1](np.linspace(*limits, 2001))[:, 0].min()
-    assert (asking(least - 1e-3), asking(least + 1e-3)) == ("unsat", "sat")
+    proof = asking(least - gap)
+    assert (proof.verdict, proof.rounding) == ("unsat", rounding)
+    assert asking(least + 1e-3).verdict == "sat"
+
+
+def test_pooled_totals_cover_the_two_norm_of_the_errors(readings):
+    drift = Propagation(readings[0], *box(2**-7), [], errors=POOLED).drift
+    for tensor in (t for t, node in enumerate(readings[0].nodes, 1) if isinstance(node, Affine)):
+        passes = Drift.coefficients(drift, tensor, np.arange(len(drift.own[tensor])))
+        norms = np.sqrt(sum(dense(on) ** 2 @ drift.own[t] ** 2 for t, on in passes))
+        assert (norms <= drift.total[tensor] * (1 + 1e-9)).all()
+        assert (drift.total[tensor] <= 20 * LEANING * norms).all()
+
+
+def test_equal_sums_count_as_one_error():
+    weights = POOLED.weight(np.array([1.0, 1, 1, 1, 3]))
+    assert (weights**2).sum() == 4**2 + 3**2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_convolution_is_charged_for_the_worst_order_of_its_live_terms(readings, seed):
+    """Every addition errs by a full roundoff, and the largest terms of one sign come first."""
+    random = np.random.default_rng(seed)
+    node = next(n for n in readings[0].nodes[1:] if isinstance(n, Affine) and len(n.terms) == 1)
+    [weights] = node.terms.values()
+    sources = random.normal(size=weights.shape[1]) * (random.random(weights.shape[1]) < 0.4)
+    sources = abs(sources) if seed else sources
+    error = own_error(node, lambda _: (sources, sources), FLOAT32)
+    for row, bias, allowed in zip(dense(weights) * sources, node.bias, error, strict=True):
+        terms = np.sort(np.append(row[row != 0], bias))
+        partial = max(abs(np.cumsum(order)[1:]).sum() for order in (terms, terms[::-1]))
+        assert FLOAT32.unit * (partial + abs(row).sum()) <= allowed
+    plain = FLOAT32.error(node.absolute, node.rounding, dict.fromkeys(node.terms, abs(sources)))
+    assert error.sum() < plain.sum() / 2

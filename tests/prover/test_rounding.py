@@ -15,8 +15,7 @@ from prover.relaxation.drift import Drift, allowance
 from prover.relaxation.propagation import Propagation
 from prover.search.goal import Goal
 from prover.single_model import encode
-from tests.encoders.tiny import random_layers, random_network, sample_points
-from tests.prover.verdicts import as_file
+from tests.encoders.tiny import as_file, random_layers, random_network, sample_points
 
 STRATEGIES = pytest.mark.parametrize("strategy", ["auto", "milp"])
 FLOAT32 = ErrorModel(np.float32)

@@ -1,7 +1,5 @@
 """Verifying in tests: every counterexample is replayed here, apart from the product's own check."""
 
-from dataclasses import replace
-
 import numpy as np
 import onnxruntime
 import pytest
@@ -9,7 +7,6 @@ import pytest
 from bench.configuration import Configuration, verify
 from bench.solvers import OPEN_SOLVERS
 from networks.onnx import to_model
-from networks.onnx.lowering import lower
 from prover.formulations import PRESETS
 from tests.encoders.tiny import z_at
 
@@ -64,9 +61,3 @@ def assert_replays(network, prop, outcome):
         assert (rows.lower <= rows.matrix @ point).all()
         assert (rows.matrix @ point <= rows.upper).all()
         assert not (point[rows.integral] % 1).any()
-
-
-def as_file(network):
-    """As it is read from a float32 file, with the rounding of each operator."""
-    model = to_model(network)
-    return replace(lower(model), onnx=model.SerializeToString())
