@@ -102,7 +102,7 @@ PLANTS = {
     "auto without optimised slopes": Plant(
         "search/",
         "phase",
-        "prover/auto.py",
+        "prover/rounds.py",
         "import types\n"
         "slopes = types.SimpleNamespace(tighteners=lambda d, both=slopes.tighteners: both(d)[:1])",
     ),

@@ -3,12 +3,11 @@
 import math
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from encoders.bounds import Bounds, Overflow, own_error
-from encoders.encode import Encoding
 from networks.arrays import Array
 from networks.as_run import as_run
 from networks.composition import chain
@@ -25,6 +24,9 @@ from prover.relaxation.drift import allowance
 from prover.relaxation.patched import image_shapes
 from prover.relaxation.patched_drift import drift_in
 from prover.relaxation.propagation import Propagation
+
+if TYPE_CHECKING:
+    from encoders.encode import Encoding
 
 # The questions to try, in order. None is the one over the real numbers.
 Ladder: TypeAlias = list[ErrorModel | None]
@@ -96,7 +98,7 @@ def leaves_room(query: Query, share: float) -> bool:
     return bool(query.z(query.margins(query.input_set.anchor) - query.allowance / share) > 0)
 
 
-def with_cutoff_raised(encoding: Encoding, query: Query) -> Encoding:
+def with_cutoff_raised(encoding: "Encoding", query: Query) -> "Encoding":
     """The same model, whose bound must also clear the query's allowance."""
     allowances = np.broadcast_to(query.allowance, query.clearance.shape)[encoding.atoms]
     rise = float((allowances * encoding.factors).max())

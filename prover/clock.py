@@ -11,8 +11,9 @@ from networks.deadline import Deadline
 class Clock(Deadline):
     """A deadline that also keeps the time `spent` in each phase, and the `current` one."""
 
-    # Lets a supervisor that may have to kill this process know which phase it is in.
+    # These tell a supervisor that may have to kill this process its phase, and its proven bound.
     on_phase: ClassVar[Callable[[str], None] | None] = None
+    on_bound: ClassVar[Callable[[float], None] | None] = None
 
     def __init__(self, seconds: float, already_spent: dict[str, float] | None = None) -> None:
         self.spent = dict(already_spent or {})

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from encoders.bounds import Overflow, TooLarge
-from encoders.encode import Encoding
 from networks.arrays import Array
 from networks.deadline import OutOfTime
 from networks.formula import TRUE
@@ -16,10 +16,13 @@ from networks.property import Property
 from networks.query import Query
 from networks.rounding import FAILURE_CHANCE
 from prover.clock import Clock
-from prover.outcome import CONTRADICTION, ModelSize, Outcome, Verdict
+from prover.outcome import CONTRADICTION, Contradiction, ModelSize, Outcome, Verdict
 from prover.relaxation.probes import PROBE_CHANCE
-from prover.solving import Answer, Contradiction
 from prover.witness import Replayer, Witness
+
+if TYPE_CHECKING:
+    from encoders.encode import Encoding
+    from prover.solving import Answer
 
 _PROOFS = {
     "bounds": "our own bounds prove it",
@@ -45,6 +48,9 @@ class Evidence:
         self.witness: Witness | None = None
         self.point, self.allowance = prop.input_set.anchor, 0.0
         self.bound, self.best, self.margin = -math.inf, math.inf, math.inf
+        self.elsewhere = (
+            math.inf
+        )  # A bound on the pieces of the property that the query leaves out.
         self.model: ModelSize | None = None
         self.sampled = False  # Whether a bound rests on random probes.
         self.nodes = self.lp_iterations = self.replays = 0
@@ -54,6 +60,11 @@ class Evidence:
         """Start on a query. What was known of another's z does not carry over."""
         self.query, self.margin = query, float(query.clearance.max())
         self.bound, self.best = -math.inf, math.inf
+
+    def raise_bound(self, bound: float) -> None:
+        self.bound = max(self.bound, float(bound))
+        if Clock.on_bound and math.isfinite(whole := min(self.bound, self.elsewhere)):
+            Clock.on_bound(whole)
 
     def conclude(self, attempt: Callable[[], Outcome]) -> Outcome:
         """The outcome of an attempt, however it ends."""
@@ -97,7 +108,7 @@ class Evidence:
             self.clock.enter(phase)
         return self.witness is not None
 
-    def note_model(self, encoding: Encoding) -> None:
+    def note_model(self, encoding: "Encoding") -> None:
         """Keep the size of the largest model, and the widest margin."""
         milp = encoding.milp
         self.margin = max(self.margin, encoding.cutoff)
@@ -105,7 +116,7 @@ class Evidence:
             sizes = milp.rows, milp.columns, milp.matrix.nnz, milp.binaries
             self.model = ModelSize(*sizes, encoding.unstable, encoding.big_m, milp.hash)
 
-    def note_answer(self, answer: Answer) -> None:
+    def note_answer(self, answer: "Answer") -> None:
         self.nodes += answer.solution.nodes
         self.lp_iterations += answer.solution.lp_iterations
 

@@ -9,6 +9,10 @@ Verdict: TypeAlias = Literal["sat", "unsat", "timeout", "unknown"]
 CONTRADICTION = "contradiction"  # The phase of an outcome in which a real input beat a bound.
 
 
+class Contradiction(Exception):
+    """A real point beats a proven bound."""
+
+
 @dataclass(frozen=True)
 class ModelSize:
     """`unstable` counts ReLUs whose sign the bounds left open; `big_m` is their largest bound."""

@@ -129,7 +129,7 @@ class Scheduler:
         if not self.unsettled:
             bounds = [task.bound for _, task in (*self._entries, *self.unstarted.items())]
             bound = min([*bounds, self.evidence.query.clearance.min()])
-            self.evidence.bound = max(self.evidence.bound, float(bound))
+            self.evidence.raise_bound(bound)
 
     def _next_progress(self) -> tuple[Case, Task | Resident, Progress]:
         advance = partial(self.advance, seconds=self.clock.remaining)

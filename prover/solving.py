@@ -14,16 +14,13 @@ from networks.arrays import Array
 from networks.query import Query
 from prover.clock import Clock
 from prover.options import Options, default_profile
+from prover.outcome import Contradiction
 from prover.solver import Request, Solution, Solve, Status
 
 # HiGHS refuses larger coefficients, and from 1e20 up every solver reads a number as infinite.
 LARGEST_NUMBER = 1e15
 ROUNDS = 40  # Of refining the enclosures of curves.
 _STOPPED = (Status.TIME_LIMIT, Status.NODE_LIMIT)
-
-
-class Contradiction(Exception):
-    """A real point beats a proven bound."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +96,11 @@ def solve_encoding(
             nodes=first.nodes + solution.nodes,
             lp_iterations=first.lp_iterations + solution.lp_iterations,
         )
+    if options.minimise and proves(solution):
+        # The adapters' guards against false proofs apply under a cutoff, so the sign is asked too.
+        sign = solve_encoding(encoding, replace(options, minimise=False), solve, clock)
+        if not sign.proved:
+            return sign
     if proves(solution) and not solution.lp_iterations:
         # A bare "infeasible" counts only from a solver that can tell a feasible model.
         control = run(_with_known_switches(scaled, encoding.known), Request(seed=options.seed))

@@ -15,7 +15,6 @@ from prover.descent import descend
 from prover.evidence import Evidence
 from prover.options import Options
 from prover.outcome import CONTRADICTION, Outcome
-from prover.single_model import decide, prepare
 from prover.solver import Solve
 
 PROOFS = ("bounds", "splitting", "solver")  # Each rests on more than the last.
@@ -26,14 +25,21 @@ def verify(
 ) -> Outcome:
     """Prove the property, or find a counterexample that onnxruntime confirms."""
     if options.strategy == "milp" or options.minimise:
+        from prover.single_model import decide, prepare
+
         return decide(prepare(network, prop, options, seconds), options, solve, seconds)
     clock, (network, prop) = Clock(seconds), fit(network, prop)
     evidence = Evidence(network, prop, asked(prop, options), clock)
     questions = ladder(network, prop, options)
 
-    waiting, outcomes = _open_pieces(evidence, questions), []
+    waiting = _open_pieces(evidence, questions)
+    outcomes: list[tuple[Outcome, float]] = []
     while waiting:
         piece, evidence.bound = waiting.pop(), -math.inf
+        if piece.prop is not prop:
+            # Just outside a piece's own box, z may be only just above zero.
+            others = *(bound for _, bound in outcomes), *(each.bound for each in waiting)
+            evidence.elsewhere = min((0.0, *others))
         attempt = partial(auto.attempt, evidence, piece, options, solve, jobs)
         try:
             last = descend(evidence, questions, attempt)
@@ -48,8 +54,7 @@ def verify(
             break
     else:
         weakest = max((outcome for outcome, _ in outcomes), key=_weakness)
-    # Just outside a piece's own box, z may be only just above zero.
-    bound = min(0.0, *(bound for _, bound in outcomes), *(piece.bound for piece in waiting))
+    bound = min(evidence.elsewhere, outcomes[-1][1])
     costs = {name: getattr(last, name) for name in ("seconds", "nodes", "lp_iterations", "model")}
     is_known = math.isfinite(bound) and last.phase != CONTRADICTION
     return replace(weakest, bound=bound if is_known else None, **costs)

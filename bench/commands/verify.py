@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from collections import deque
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -95,8 +96,8 @@ def command(
     from prover.clock import Clock
     from prover.outcome import Outcome
 
-    phases = ["reading"]
-    Clock.on_phase = phases.append
+    phases, bounds = ["reading"], deque[float | None]([None], 1)
+    Clock.on_phase, Clock.on_bound = phases.append, bounds.append
     reporting = threading.Lock()
 
     def report(outcome: Outcome, tensors: tuple["Tensor", ...] = ()) -> int:
@@ -117,9 +118,8 @@ def command(
     def give_up() -> None:
         status = 2
         try:
-            status = report(
-                Outcome("timeout", phases[-1], f"Time ran out in the {phases[-1]} phase.")
-            )
+            reason = f"Time ran out in the {phases[-1]} phase."
+            status = report(Outcome("timeout", phases[-1], reason, bound=bounds[-1]))
         finally:
             os._exit(status)
 

@@ -128,6 +128,8 @@ def make_record(
         fields["arithmetic_asked"] = axes.arithmetic
     if report.failure:
         fields |= {"verdict": report.failure, "phase": report.phase, "reason": report.reason}
+        if report.failure == "timeout" and report.bound is not None:
+            fields["bound"] = report.bound
     elif usage.seconds > job.timeout and fields["verdict"] in DECIDED:
         fields |= {"verdict": "timeout", "reason": f"answered {fields['verdict']} after the limit"}
     fields["reason"] = FOLDERS.sub("", " ".join(fields["reason"].split()))[:MAX_REASON]

@@ -58,6 +58,7 @@ class Report:
     value: Any = None
     failure: str | None = None
     phase: str | None = None
+    bound: float | None = None  # On z, as far as it was proved before the failure.
     reason: str = ""
     usage: Usage = Usage()
     memory_limit_mb: float | None = None

@@ -1,6 +1,7 @@
 """The process that runs tasks. It tells its supervisor what to time, and which phase it is in."""
 
 import errno
+import math
 import mmap
 import pkgutil
 import re
@@ -20,10 +21,17 @@ PHASE_BYTES = 32
 
 
 class Phase:
-    """A name in shared memory: cheap to set, and readable after the setter has been killed."""
+    """A name and a bound in shared memory: cheap to set, and readable after the setter's end."""
 
     def __init__(self) -> None:
         self.memory = mmap.mmap(-1, PHASE_BYTES)
+        self._bound = memoryview(mmap.mmap(-1, 8)).cast("d")
+
+    def set_bound(self, bound: float) -> None:
+        self._bound[0] = bound
+
+    def bound(self) -> float | None:
+        return self._bound[0] if math.isfinite(self._bound[0]) else None
 
     def set(self, name: str) -> None:
         self.memory[:] = name.encode().ljust(PHASE_BYTES)[:PHASE_BYTES]

@@ -4,6 +4,7 @@ It runs no task itself, so it can always act: on a limit, or when the harness ha
 """
 
 import importlib
+import math
 import signal
 import sys
 from contextlib import suppress
@@ -127,18 +128,19 @@ class Supervisor:
             self.retire()
         child = self.child = self.child or Child(self.scratch, self.harness)
         child.phase.set("")
+        child.phase.set_bound(-math.inf)
         child.connection.send(task)
         watch = Watch(child, self.memory_mb, self.untimed_mb)
         kind, content = watch.until_end(self.harness)
         report = Report(environment.machine(), usage=watch.usage, memory_limit_mb=self.memory_mb)
-        phase = child.phase.get()
+        phase, bound = child.phase.get(), child.phase.bound()
         if kind != "done" or watch.external or child.memory_mb() > self.kept_mb:
             self.retire()
         if kind == "fatal":
             raise content
         if kind == "done":
             return replace(report, value=content)
-        return replace(report, failure=kind, phase=phase, reason=content)
+        return replace(report, failure=kind, phase=phase, bound=bound, reason=content)
 
     def retire(self) -> None:
         if self.child:

@@ -151,7 +151,7 @@ def _ready(meter: Meter, options: Configuration) -> Configuration:
 
 @functools.cache
 def _warm_up(meter: Meter) -> None:
-    Clock.on_phase = meter.phase.set
+    Clock.on_phase, Clock.on_bound = meter.phase.set, meter.phase.set_bound
     # The first session sets up the library.
     Runtime(Network.from_layers([(np.ones((1, 1)), np.zeros(1))]))
 

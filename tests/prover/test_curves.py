@@ -8,7 +8,7 @@ from networks.deadline import NEVER
 from networks.input_set import InputSet
 from networks.network import Affine, Network, Product, Relu, Smooth
 from networks.query import Query
-from prover import attacker, auto
+from prover import attacker, open_cases
 from prover.formulations import PRESETS
 from tests.encoders.tiny import as_file, reaches
 from tests.prover.verdicts import checked
@@ -55,7 +55,7 @@ def test_splitting_alone_decides_either_side_of_the_minimum(name, few_inputs, mo
         self.least = dict.fromkeys(targets, 0.0)
 
     monkeypatch.setattr(attacker.Attacker, "strike", miss)
-    monkeypatch.setattr(auto, "FEW_INPUTS", few_inputs)
+    monkeypatch.setattr(open_cases, "FEW_INPUTS", few_inputs)
     either_side(curved(name), ("auto", "highs", "lp"))
 
 

@@ -11,7 +11,7 @@ from networks.formula import any_of, at_most
 from networks.input_set import InputSet
 from networks.network import Network
 from networks.property import Property
-from prover import attacker, auto, scheduler
+from prover import attacker, open_cases, rounds, scheduler
 from prover.bounds.branched import Branching
 from prover.relaxation.back_substitution import BackSubstitution
 from prover.relaxation.propagation import Propagation
@@ -30,7 +30,7 @@ def no_attack(monkeypatch):
 def absolute_pairs(pairs):
     """-sum(|x + y| + |x - y|) over pairs in [-1, 1]. The least is -2 a pair; an LP says -4."""
     block = np.array([[1, 1], [-1, -1], [1, -1], [-1, 1]])
-    unused = np.zeros((4 * pairs, auto.FEW_INPUTS))  # So that ReLUs are split, not the box.
+    unused = np.zeros((4 * pairs, open_cases.FEW_INPUTS))  # So that ReLUs are split, not the box.
     first = np.hstack([np.kron(np.eye(pairs), block), unused]), np.zeros(4 * pairs)
     return Network.from_layers([first, (-np.ones((1, 4 * pairs)), np.zeros(1))])
 
@@ -66,23 +66,23 @@ def test_two_processes_share_a_search(value, verdict, monkeypatch):
 def test_rounds_of_branching_keep_the_verdict(value, verdict, monkeypatch):
     """relu(6.5 - the pairs' sum) is at least 0.5, which needs exact bounds on a hidden neuron."""
     run = Proof.run
-    rounds = []
+    calls = []
 
     def idle(proof):
         proof.batches += 10
 
     def branching(*arguments):
-        rounds.append(arguments)
+        calls.append(arguments)
         return Branching(*arguments)
 
-    monkeypatch.setattr(auto, "Branching", branching)
+    monkeypatch.setattr(rounds, "Branching", branching)
     monkeypatch.setattr(scheduler, "SOLVABLE", 0)
-    monkeypatch.setattr(Proof, "run", lambda *given: run(*given) if rounds else idle(given[0]))
+    monkeypatch.setattr(Proof, "run", lambda *given: run(*given) if calls else idle(given[0]))
     first, _, second = absolute_pairs(3).nodes
     layers = [(first.terms[0], first.bias), (second.terms[2], [6.5]), ([[1]], [-0.5])]
     network = Network.from_layers(layers)
     assert verify(network, reaches(network, value), Configuration(timeout=60)).verdict == verdict
-    assert rounds
+    assert calls
 
 
 def test_branching_reaches_the_true_range_where_an_lp_cannot():
@@ -99,10 +99,10 @@ def test_branching_reaches_the_true_range_where_an_lp_cannot():
 
 @pytest.mark.usefixtures("no_attack")
 @pytest.mark.parametrize(("value", "verdict"), [(-6.1, "unsat"), (-5.9, "sat")])
-@pytest.mark.parametrize("dear", [0, auto.DEAR_WORK])
+@pytest.mark.parametrize("dear", [0, rounds.DEAR_WORK])
 def test_cases_that_wait_for_memory_are_not_lost(value, verdict, dear, monkeypatch):
     monkeypatch.setattr(scheduler, "MOST_WEIGHTS", 0)
-    monkeypatch.setattr(auto, "DEAR_WORK", dear)
+    monkeypatch.setattr(rounds, "DEAR_WORK", dear)
     network = absolute_pairs(3)
     limits = (at_most(limit, outputs={0: 1}) for limit in (-7, -6.5, value, -8))
     prop = replace(reaches(network, 0), violation=any_of(limits))

@@ -18,7 +18,8 @@ from tests.encoders.tiny import WORKED
 
 @pytest.fixture
 def verify(tmp_path, monkeypatch):
-    monkeypatch.setattr(Clock, "on_phase", None)  # The command sets it for the whole process.
+    for hook in ("on_phase", "on_bound"):  # The command sets them for the whole process.
+        monkeypatch.setattr(Clock, hook, None)
 
     def run(assertion, *options):
         files = map(str, write_files(tmp_path, assertion))
@@ -160,6 +161,7 @@ def test_the_result_file_never_replaces_an_input(tmp_path):
 @pytest.mark.parametrize(("expected", "status"), [("sat", 0), ("unsat", 1)])
 def test_the_standards_command_line(tmp_path, monkeypatch, expected, status):
     monkeypatch.setattr(Clock, "on_phase", None)
+    monkeypatch.setattr(Clock, "on_bound", None)
     network, prop = write_files(tmp_path, "(<= cost[0,0] -3)", VERSION_2)
     done = CliRunner().invoke(command, [str(prop), f"--network=f={network}", "--expect", expected])
     verdict, state, first, second, cost, output = done.stdout.splitlines()
