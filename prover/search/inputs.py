@@ -13,7 +13,7 @@ from prover.relaxation.dual import Relaxation, Substitution
 from prover.relaxation.reduced import Reduced
 from prover.relaxation.sparse_substitution import sparse_bound
 from prover.search.goal import Goal
-from prover.search.leaf import Leaf
+from prover.search.leaf import THOROUGH, Leaf
 from prover.search.parts import Parts
 
 SCHEDULE = Schedule(4, 0.4, 0.1)
@@ -47,6 +47,14 @@ class InputSplitting:
         return Boxes(owner, bound, choice, slopes, goal.even_weights, lower, upper, age)
 
     def bound(self, parts: Boxes) -> Array:
+        inputs, size = self._bound(parts, SCHEDULE), self.batch_size
+        if (stuck := np.flatnonzero((parts.choice < 0) & ~(parts.bound > 0))).size:
+            inputs = np.hstack([inputs, self._bound(again := parts[stuck], THOROUGH)])
+            parts.bound[stuck], self.batch_size = again.bound, size
+            self.extra_parts += len(stuck) * THOROUGH.steps / SCHEDULE.steps
+        return inputs
+
+    def _bound(self, parts: Boxes, schedule: Schedule) -> Array:
         inputs = self.goal.network.inputs
         # Boxes in a batch lie close together, so most neurons are stable on all of them.
         active, highest = parts.lower[inputs:].min(axis=1) >= 0, parts.upper[inputs:].max(axis=1)
@@ -60,7 +68,7 @@ class InputSplitting:
         spreads = _tighten(network, lower, upper)
         rough = Relaxation.on(network.single, lower, upper)
         slopes, multipliers = parts.slopes[kept][:, None], parts.multipliers[kept][:, None]
-        ascent = ascend(rough, None, SCHEDULE, slopes, multipliers)
+        ascent = ascend(rough, None, schedule, slopes, multipliers)
         relaxation = Relaxation.on(network, lower, upper)
         bound, found = certify(relaxation, None, slopes, multipliers)
         np.fmax(parts.bound, bound[0], out=parts.bound)

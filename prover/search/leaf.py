@@ -12,8 +12,11 @@ from encoders.rows.interface import Neurons
 from encoders.rows.scaled import Rows
 from networks.arrays import Array
 from networks.network import Network
+from prover.relaxation.ascent import Schedule
 from prover.relaxation.reduced import Reduced
 from prover.search.goal import Goal
+
+THOROUGH = Schedule(150, 0.3, 0.003)  # A last, long ascent costs less than a solver does.
 
 
 @dataclass(frozen=True, eq=False)

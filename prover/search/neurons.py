@@ -8,7 +8,7 @@ import numpy as np
 from networks.arrays import Array
 from prover.relaxation.ascent import Schedule
 from prover.search.goal import Goal
-from prover.search.leaf import Leaf
+from prover.search.leaf import THOROUGH, Leaf
 from prover.search.loop import BATCH_WORK, cost_of_a_part
 from prover.search.narrowing import Narrowing
 from prover.search.phases import WARM, Patterns, PhaseSplitting, Survey, best_of
@@ -20,7 +20,6 @@ FEW_NEURONS = 80  # With no more, splits are too cheap for narrowing to pay.
 PROBES = 32
 # A part is narrowed again while a round closes this share of its gap.
 MOST_ROUNDS, LEAST_GAIN = 6, 0.1
-THOROUGH = Schedule(150, 0.3, 0.003)  # A last, long ascent costs less than a solver does.
 
 
 class NeuronSplitting:
