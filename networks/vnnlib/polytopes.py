@@ -11,7 +11,7 @@ from networks.input_set import Constraints, InputSet
 
 # Derived bounds are widened, which is harmless: the rows that imply them still apply.
 ROUNDING_SLACK, LP_SLACK = 1e-10, 1e-6
-ANCHOR_BITS = 12
+ANCHOR_BITS, MOST_MENDING_WORK = 12, 2e9
 LP_OPTIMAL = 0
 
 
@@ -119,11 +119,18 @@ def _centre(box: InputSet, matrix: sparse.csr_array, totals: Array) -> Array | N
 def _with_few_digits(box: InputSet, rows: Constraints) -> Array:
     """The anchor on a binary grid, where rows with simple coefficients can hold exactly."""
     from scipy.linalg import qr
+    from scipy.sparse.csgraph import connected_components
 
     widths = box.upper - box.lower
     step = np.ldexp(1.0, np.frexp(widths)[1] - ANCHOR_BITS)
     point = (np.round(rows.anchor / step) * step).clip(box.lower, box.upper)
-    matrix = rows.matrix.toarray()
-    pivots = qr(matrix * widths, mode="r", pivoting=True)[1][: len(matrix)]
-    point[pivots] += np.linalg.lstsq(matrix[:, pivots], rows.upper - matrix @ point)[0]
+    errors = rows.upper - rows.matrix @ point
+    graph = sparse.block_array([[None, rows.matrix], [rows.matrix.T, None]])
+    of_row, of_column = np.split(connected_components(graph != 0)[1], [len(errors)])
+    for group in np.unique(of_row[errors != 0]):  # Rows that share no input are mended apart.
+        own, columns = np.flatnonzero(of_row == group), np.flatnonzero(of_column == group)
+        if len(own) ** 2 * len(columns) <= MOST_MENDING_WORK:
+            matrix = rows.matrix[own][:, columns].toarray()
+            pivots = qr(matrix * widths[columns], mode="r", pivoting=True)[1][: len(own)]
+            point[columns[pivots]] += np.linalg.lstsq(matrix[:, pivots], errors[own])[0]
     return point.astype(np.float32).astype(float).clip(box.lower, box.upper)
