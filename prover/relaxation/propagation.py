@@ -93,10 +93,7 @@ class Propagation:
                 if self._readers[source][-1] == tensor:
                     del self._expressions[source]
         self.tighteners, last = list(tighteners), len(network.nodes)
-        self.outputs = self._as_run(
-            last,
-            self._needed[last],
-        )
+        self.outputs = self._as_run(last, self._needed[last])
         if self._patcher:
             self.outputs = self.outputs.take(np.arange(network.output_size))
         self._tighten(self.outputs, self.bounds.lower[-1], self.bounds.upper[-1], self._needed[-1])

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
 
+import numpy as np
+
 from networks.arrays import Array
 from networks.deadline import Deadline
 from prover.relaxation.reduced import Reduced
@@ -34,6 +36,7 @@ class Search(ABC, Generic[P]):
     def exchange(self, parts: P, inputs: Array) -> P:
         """Keep those of the bounded parts that are open, and give up the ones to split now."""
 
+    @np.errstate(over="ignore", invalid="ignore")  # In float32, which only proposes.
     def run(self, deadline: Deadline, pause: Callable[[], bool] = lambda: False) -> None:
         while len(self.fresh) and not pause():
             deadline.check()

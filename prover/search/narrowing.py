@@ -1,6 +1,6 @@
 """Bounds on a part's neurons that hold only where it is violated. See docs/method.md, "Narrowing".
 
-A part that is nearly closed leaves violations little room, so its neurons' ranges there are live
+A part that is nearly closed leaves violations little room, so its neurons' ranges there are far
 smaller than on the whole part. Only `_raise_limits` is trusted.
 """
 
