@@ -26,6 +26,16 @@ def _benchmark(jobs: pd.DataFrame) -> pd.Series:
     return jobs.instance.str.extract(r"^(\w+)", expand=False)
 
 
+def _resampled(values: np.ndarray) -> np.ndarray:
+    return np.random.default_rng(0).choice(values, (2000, len(values)))
+
+
+def _mean_ratio(ratios: np.ndarray) -> str:
+    logs = np.log(ratios)
+    low, high = np.exp(np.quantile(_resampled(logs).mean(axis=1), [0.025, 0.975]))
+    return f"{number(np.exp(logs.mean()))} ({number(low)} to {number(high)}) on {len(logs)}"
+
+
 def verdicts(run: Run) -> Table:
     rows = [
         [
@@ -33,13 +43,14 @@ def verdicts(run: Run) -> Table:
             f"{jobs.decided.sum()}/{len(jobs)}",
             *(str((jobs.verdict == verdict).sum()) for verdict in ("sat", "unsat")),
             str((jobs.decided & ~jobs.expected.isin(["sat", "unsat"])).sum()),
-            number(jobs.timeout.max()),
+            str((jobs.decided & (jobs.phase == "solver")).sum()),
             number(jobs.seconds[jobs.decided].sum()),
+            number(jobs.peak_memory_mb.max()),
         ]
         for name, jobs in run.ran.groupby(_benchmark(run.ran))
     ]
-    header = ["Benchmark", "Decided", "sat", "unsat", "With no agreed verdict", "Limit (s)"]
-    return Table("Verdicts", "", [*header, "Time on those decided (s)"], rows)
+    header = ["Benchmark", "Decided", "sat", "unsat", "With no agreed verdict", "By a solver"]
+    return Table("Verdicts", "", [*header, "Time on those decided (s)", "Peak (MB)"], rows)
 
 
 def by_arithmetic(run: Run) -> Table:
@@ -51,7 +62,7 @@ def by_arithmetic(run: Run) -> Table:
             sides["decided"].sum(),
             sides["charged"][["model", "real"]].to_numpy(float),
         )
-        draws = np.random.default_rng(0).choice(seconds, (2000, len(seconds))).sum(axis=1)
+        draws = _resampled(seconds).sum(axis=1)
         low, high = np.quantile(draws[:, 0] / draws[:, 1], [0.025, 0.975])
         model, real = seconds.sum(axis=0)
         counts = map(str, (len(seconds), decided["model"], decided["real"]))
@@ -78,7 +89,7 @@ def speed_ups(run: Run) -> Table:
         peer_decided = decided[theirs].any(axis=1)
         either = ratios[(decided[ours] | peer_decided)[ratios.index]]
         both = ratios[(decided[ours] & peer_decided)[ratios.index]]
-        cells = [f"{number(np.exp(np.log(r).mean()))}x on {len(r)}" for r in (either, both)]
+        cells = [_mean_ratio(each.to_numpy(float)) for each in (either, both)]
         rows.append([ours, theirs[0] if len(theirs) == 1 else "the best peer on each", *cells])
     return Table("Speed-ups", "", ["Entrant", "Against", "Either decided", "Both decided"], rows, 2)
 

@@ -36,6 +36,8 @@ FIRST_WORK, GROWTH, LEAST_GROWTH, TIME_SHARE, LEAST_GAIN = 1e8, 3.0, 1.3, 0.6, 0
 LEAST_SEARCH_WORK, HOPEFUL_GAP, LEAST_PATIENCE = 3e8, 1.5, 0.2
 # Slopes that cost more than this get FEW_STEPS at first, after a search with a share of that work.
 DEAR_WORK, FEW_STEPS, BRIEF_SHARE = 1e9, 4, 0.05
+# A search comes first only below this share of z. More steps follow a gain of this factor.
+BRIEF_GAP, STEEP_GAIN = 0.6, 3
 SLOPES_A_NEURON = 2  # What optimising its slopes costs, in parts.
 # Many ReLUs with few weights each, as after one small convolution, interact only locally. Splitting
 # would multiply those local choices together, where a solver's cuts settle them one by one.
@@ -85,12 +87,17 @@ class Rounds:
         cases = self.cases
         cases.tighten_margins(full)
         self.attacker.strike(cases.left)
-        if all(map(self._can_search, cases.left)):
-            self._start_afresh()
-            self._search(BRIEF_SHARE * self._slopes_work)
-        cases.bound([BackSubstitution(FEW_STEPS, self.clock)])
-        cases.tighten_margins(full)
-        self.scheduler.keep_only(cases.left)
+        for steps in FEW_STEPS, 3 * FEW_STEPS:
+            gap = cases.gap
+            # Slopes gain most where fixed ones leave a gap as large as z itself.
+            if gap < BRIEF_GAP * cases.evidence.best and all(map(self._can_search, cases.left)):
+                self._start_afresh()
+                self._search(BRIEF_SHARE * self._slopes_work)
+            cases.bound([BackSubstitution(steps, self.clock)])
+            cases.tighten_margins(full)
+            self.scheduler.keep_only(cases.left)
+            if gap < STEEP_GAIN * cases.gap:
+                break
         return [BackSubstitution(2 * FEW_STEPS, self.clock)]
 
     def _alternate(self, tighteners: list[Tightener]) -> None:

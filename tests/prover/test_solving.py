@@ -19,9 +19,9 @@ WAY = ("milp", "highs", "constant")
 
 @pytest.fixture
 def with_solver(monkeypatch):
-    def run(solve, prop):
+    def run(solve, prop, **options):
         monkeypatch.setattr(configuration, "get_solver", lambda *_: SimpleNamespace(solve=solve))
-        return checked(WORKED, prop, WAY)
+        return checked(WORKED, prop, WAY, **options)
 
     return run
 
@@ -56,6 +56,15 @@ def test_a_violation_that_presolve_loses_is_found_without_it(with_solver):
         return (nothing_there if request.presolve else honest)(milp, request)
 
     assert with_solver(solve, reaches(-3)).verdict == "sat"
+
+
+def test_a_false_minimum_is_checked_under_a_cutoff(with_solver):
+    def solve(milp, request):
+        if request.cutoff is not None:
+            return honest(milp, request)
+        return Solution(Status.OPTIMAL, 0.01 * np.abs(milp.objective).max(), lp_iterations=9)
+
+    assert with_solver(solve, reaches(-3), minimise=True).verdict == "sat"
 
 
 def test_a_proof_that_a_known_input_contradicts_is_dropped(with_solver):

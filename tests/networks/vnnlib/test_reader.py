@@ -69,6 +69,11 @@ def test_rows_bound_the_inputs(read):
     assert diamond.input_set.lower == pytest.approx([-1, -1], abs=1e-5)
 
 
+def test_an_equality_holds_exactly_at_the_anchor(read):
+    box = read("(assert (and (<= 0 X_0 0.7) (<= 0.1 X_1 3) (= (* 4 X_0) X_1)))").input_set
+    assert box.satisfies_constraints(box.anchor)
+
+
 def test_version_2_as_saved_on_windows(read):
     header = "\ufeff(vnnlib-version <2.0>) ; é\r\n(declare-network f (declare-input A float32 [1])"
     body = "(declare-output B float32 [2, 3]))\r\n(assert (== A[0] 1)) (assert (<= B[1, 0] 2))"
