@@ -88,9 +88,8 @@ class ErrorModel:
                 for src, w in absolute.items()
             )
             error *= np.fmin(1, (DEVIATIONS * math.sqrt(rounding.count) + biased) / rounding.count)
-        elif (
-            self.pooled
-        ):  # Below its worst case, a short sum still counts for that many deviations.
+        elif self.pooled:
+            # Below its worst case, a short sum still counts for that many deviations.
             error *= max(1, DEVIATIONS / math.sqrt(max(rounding.count, 1)))
         largest = max((magnitudes[source].max(initial=0) for source in absolute), default=0)
         peak = np.maximum(size, rounding.peak[0] * largest + rounding.peak[1])

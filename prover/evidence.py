@@ -48,9 +48,7 @@ class Evidence:
         self.witness: Witness | None = None
         self.point, self.allowance = prop.input_set.anchor, 0.0
         self.bound, self.best, self.margin = -math.inf, math.inf, math.inf
-        self.elsewhere = (
-            math.inf
-        )  # A bound on the pieces of the property that the query leaves out.
+        self.elsewhere = math.inf  # A bound on the property's pieces outside the query.
         self.model: ModelSize | None = None
         self.sampled = False  # Whether a bound rests on random probes.
         self.nodes = self.lp_iterations = self.replays = 0

@@ -54,12 +54,16 @@ class Drift:
     def refine(self, tensor: int, wanted: Array, enough: Array | float = 0.0) -> None:
         """Lower the wanted totals. There is no need to go below what is `enough`."""
         total = self.total[tensor]
-        rows = np.flatnonzero(wanted & (total > enough) & (total > COMPOUNDED * self.own[tensor]))
+        rows = self._compounded(tensor, wanted, enough)
         at_once = max(1, CHUNK_ENTRIES // max(map(len, self.own)))
         for start in range(0, len(rows), at_once):
             chunk = rows[start : start + at_once]
             weighed = sum(abs(on) @ self.own[t] for t, on in self.coefficients(tensor, chunk))
             total[chunk] = np.minimum(total[chunk], weighed + 1e-9 * total[chunk])
+
+    def _compounded(self, tensor: int, wanted: Array, enough: Array | float) -> Array:
+        total = self.total[tensor]
+        return np.flatnonzero(wanted & (total > enough) & (total > COMPOUNDED * self.own[tensor]))
 
     def coefficients(self, tensor: int, rows: Array) -> Iterator[tuple[int, Matrix]]:
         """Each tensor whose own error reaches these rows, with its coefficients in them."""

@@ -8,7 +8,7 @@ from networks.arrays import Array
 from networks.deadline import Deadline
 from networks.network import Network
 from networks.rounding import ErrorModel
-from prover.relaxation.drift import COMPOUNDED, Drift, Links, is_slopes
+from prover.relaxation.drift import Drift, Links, is_slopes
 from prover.relaxation.patched import image_shapes
 from prover.relaxation.patches import Patch, neighbours
 from prover.relaxation.probes import PooledDrift, probed_totals
@@ -38,7 +38,7 @@ class PatchedDrift(Drift):
 
     def refine(self, tensor: int, wanted: Array, enough: Array | float = 0.0) -> None:
         total = self.total[tensor]
-        rows = np.flatnonzero(wanted & (total > enough) & (total > COMPOUNDED * self.own[tensor]))
+        rows = self._compounded(tensor, wanted, enough)
         if not rows.size:
             return
         weights = sum(link.size for links in self.links[: tensor + 1] for link in links.values())
@@ -52,22 +52,29 @@ class PatchedDrift(Drift):
         # A pass's own rounding at a tensor is at most this share of what is carried there.
         error = rounding_error(max(map(len, self.own)) + len(self.own))
         charged = [own + error * each for own, each in zip(self.own, self._carried, strict=True)]
-        enough, self._coefficients = np.broadcast_to(enough, total.shape), 0
+        enough, coefficients = np.broadcast_to(enough, total.shape), 0
         for done, group in enumerate(groups, 1):
             self.deadline.check()
-            weighed = self._weigh(tensor, rows[group], enough[rows[group]], charged)
+            weighed, visited = self._weigh(tensor, rows[group], enough[rows[group]], charged)
+            coefficients += visited
             total[rows[group]] = np.minimum(total[rows[group]], weighed * (1 + 1e-8))
-            if self._coefficients / done * len(groups) > MOST_COEFFICIENTS:
+            if coefficients / done * len(groups) > MOST_COEFFICIENTS:
                 raise TooLarge("the network is too large to follow each rounding error through")
 
-    def _weigh(self, tensor: int, rows: Array, enough: Array, charged: list[Array]) -> Array:
-        """Where one tensor is left pending, its total may stand in for all earlier errors."""
-        weighed = np.zeros(len(rows))
+    def _weigh(
+        self, tensor: int, rows: Array, enough: Array, charged: list[Array]
+    ) -> tuple[Array, int]:
+        """The rows' drift, and how many coefficients that took.
+
+        Where one tensor is left pending, its total may stand in for all earlier errors.
+        """
+        weighed, visited = np.zeros(len(rows)), 0
         pending = {tensor: Patch(rows, np.arange(len(rows)), np.eye(len(rows)))}
         while pending:
             on = pending.pop(tensor := max(pending))
-            self._coefficients += on.values.size
-            own, rest = np.array([charged[tensor], self.total[tensor]])[:, on.rows] @ abs(on.values)
+            visited += on.values.size
+            errors = np.array([charged[tensor][on.rows], self.total[tensor][on.rows]])
+            own, rest = errors @ abs(on.values)
             so_far = weighed[on.columns]
             ends = (so_far + rest <= enough[on.columns]) | (rest <= NEGLECTED * so_far)
             if pending or ends.mean() < WORTH_DROPPING:
@@ -81,7 +88,7 @@ class PatchedDrift(Drift):
                 erring = self.total[source] > 0
                 moved = on.scaled(link) if is_slopes(link) else on.times(link.T, erring)
                 pending[source] = pending[source].plus(moved) if source in pending else moved
-        return weighed
+        return weighed, visited
 
 
 def drift_in(

@@ -48,7 +48,7 @@ class InputSplitting:
 
     def bound(self, parts: Boxes) -> Array:
         inputs, size = self._bound(parts, SCHEDULE), self.batch_size
-        if (stuck := np.flatnonzero((parts.choice < 0) & ~(parts.bound > 0))).size:
+        if (stuck := parts.stuck()).size:
             inputs = np.hstack([inputs, self._bound(again := parts[stuck], THOROUGH)])
             parts.bound[stuck], self.batch_size = again.bound, size
             self.extra_parts += len(stuck) * THOROUGH.steps / SCHEDULE.steps

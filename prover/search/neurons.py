@@ -35,13 +35,15 @@ class NeuronSplitting:
     def bound(self, parts: Patterns) -> Array:
         inherited = parts.bound.copy()
         survey = self.phases.survey(parts)
-        self.narrowing.note_splits(parts, survey, inherited)
-        narrowed = self._narrow(parts, survey) if self.goal.network.neurons > FEW_NEURONS else 0
+        narrowed = 0
+        if self.goal.network.neurons > FEW_NEURONS:
+            self.narrowing.note_splits(parts, survey, inherited)
+            narrowed = self._narrow(parts, survey)
         self.extra_parts += narrowed
         # Narrowing makes a part dear, and a batch is never interrupted.
         affordable = LONGEST_BATCH * self.columns * len(parts) // (len(parts) + narrowed)
         self.batch_size = max(2, min(affordable, self.columns))
-        if (stuck := np.flatnonzero((parts.choice < 0) & ~(parts.bound > 0))).size:
+        if (stuck := parts.stuck()).size:
             self.phases.survey(again := parts[stuck], THOROUGH)
             parts.bound[stuck] = again.bound
         worst = np.argsort(parts.bound)[:PROBES]

@@ -33,6 +33,10 @@ class Parts:
         for values, new in zip(vars(self).values(), vars(parts).values(), strict=True):
             values[..., which] = new
 
+    def stuck(self) -> Array:
+        """The numbers of the open parts that no split would help."""
+        return np.flatnonzero((self.choice < 0) & ~(self.bound > 0))
+
     def doubled(self) -> Self:
         """Each part twice, side by side, ready to become its two children."""
         return self[np.repeat(np.arange(len(self)), 2)]

@@ -107,7 +107,7 @@ def exact_drift(drift, tensor):
 
 
 def test_a_backward_pass_in_patches_finds_the_exact_coefficients(readings, monkeypatch):
-    monkeypatch.setattr(patched_drift, "COMPOUNDED", 0)
+    monkeypatch.setattr("prover.relaxation.drift.COMPOUNDED", 0)
     monkeypatch.setattr(patched_drift, "NEGLECTED", 0)
     drift = Propagation(readings[0], *box(2**-7), [], errors=FLOAT32).drift
     for tensor, total in enumerate(drift.total):
