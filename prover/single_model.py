@@ -149,7 +149,8 @@ def decide(prepared: Prepared, options: Options, solve: Solve, seconds: float) -
 def _decide(prepared: Prepared, options: Options, solve: Solve, evidence: Evidence) -> Outcome:
     query, encoding = prepared.query, prepared.encoding
     evidence.ask(query)
-    evidence.bound, evidence.allowance = prepared.bound, prepared.allowance or evidence.allowance
+    evidence.raise_bound(prepared.bound)
+    evidence.allowance = prepared.allowance or evidence.allowance
     if prepared.stopped_in:
         evidence.clock.enter(prepared.stopped_in)
         return evidence.timed_out()
@@ -164,7 +165,7 @@ def _decide(prepared: Prepared, options: Options, solve: Solve, evidence: Eviden
         answer = solve_encoding(encoding, options, solve, evidence.clock, stop_at_violation)
         evidence.note_answer(answer)
         evidence.trace = answer.solution.trace
-        evidence.bound = max(evidence.bound, min(answer.bound, encoding.omitted_bound))
+        evidence.raise_bound(min(answer.bound, encoding.omitted_bound))
         point = query.input_set.anchor if answer.parameters is None else answer.parameters
         decided = evidence.consider(point, 2 * encoding.cutoff) or answer.proved
         closer = refocused(query, encoding, answer, options.minimise)

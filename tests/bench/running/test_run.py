@@ -225,10 +225,11 @@ def test_a_killed_job_keeps_what_its_encoding_knew(tmp_path):
     assert record.big_m == pytest.approx(4, rel=1e-3)
 
 
-def test_a_killed_job_keeps_its_proven_bound(tmp_path):
+@pytest.mark.parametrize("strategy", ["auto", "milp"])
+def test_a_killed_job_keeps_its_proven_bound(tmp_path, strategy):
     write_example(tmp_path)
     instances = [Instance("a", File.at(tmp_path / "net.onnx"), above(-4 - 1e-9))]
-    options = Configuration(strategy="auto", timeout=3, on_solve=faults.hang)
+    options = Configuration(strategy=strategy, timeout=3, on_solve=faults.hang)
     [record] = run_instances(instances, options, tmp_path / "out", settings=ONE)
     assert (record.verdict, record.phase) == ("timeout", "solver")
     assert -2.1 < record.bound <= 0
