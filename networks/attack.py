@@ -48,24 +48,27 @@ def descend(
     samples: int = 0,
     deadline: Deadline = NEVER,
     hasty: bool = False,
+    blur: float = 0.0,
 ) -> Best:
     """Descend on each case from `restarts` points, stopping early at a clear violation.
 
     With `samples`, the starts are the best of that many random points a case. Where there
     is no room for all cases, those nearest to a violation get half of it, and chance the rest.
-    A `hasty` descent also stops once it is clearly too slow to arrive.
+    A `hasty` descent also stops once it is clearly too slow to arrive. The gradient's
+    `blur` shrinks with the steps.
     """
     affordable = int(WORK_A_STEP * steps / query.margins.parameter_count)
     room = max(1, min(affordable, MOST_ACTIVATIONS // sum(query.margins.sizes)))
     each = max(1, room // len(targets))
     restarts, samples = min(restarts, each), min(samples, each)
     if len(targets) <= room:
-        return _descend(query, targets, random, restarts, steps, samples, deadline, hasty)
+        return _descend(query, targets, random, restarts, steps, samples, deadline, hasty, blur)
     anchor = query.input_set.anchor
     order = query.max_layers([case.formula for case in targets])(query.margins(anchor)).argsort()
     random.shuffle(order[-(-room // 2) :])
     chosen = order[:room].tolist()
-    found = _descend(query, [targets[i] for i in chosen], random, 1, steps, 0, deadline, hasty)
+    some = [targets[i] for i in chosen]
+    found = _descend(query, some, random, 1, steps, 0, deadline, hasty, blur)
     values, points = np.full(len(targets), np.inf), [anchor] * len(targets)
     for index, value, point in zip(chosen, found.values, found.points, strict=True):
         values[index], points[index] = value, point
@@ -82,6 +85,7 @@ def _descend(
     samples: int,
     deadline: Deadline,
     hasty: bool,
+    blur: float,
 ) -> Best:
     layers = query.max_layers([case.formula for case in targets])
     network = in_single_precision(chain(query.margins, layers))
@@ -119,7 +123,8 @@ def _descend(
         if best.values.min() < clear or is_hopeless:
             break
         momentum *= 0.5
-        momentum += input_gradient(network, activations, selector).reshape(points.shape)
+        gradient = input_gradient(network, activations, selector, blur * step / FIRST_STEP)
+        momentum += gradient.reshape(points.shape)
         points -= np.sign(momentum) * ((upper - lower) * step)
         np.minimum(np.maximum(points, lower, out=points), upper, out=points)
     return Best(best.values, best.points.clip(boxes[:, 0], boxes[:, 1]))

@@ -10,14 +10,19 @@ from networks.arrays import Array
 from networks.network import Affine, Max, Network, Product, Relu, Smooth
 
 
-def input_gradient(network: Network, activations: list[Array], output_gradient: Array) -> Array:
-    """The gradient of `sum(output_gradient * outputs)`, for a batch with one input a row."""
-    tensor, gradient = deque(backpropagate(network, activations, output_gradient), 1).pop()
+def input_gradient(
+    network: Network, activations: list[Array], output_gradient: Array, blur: float = 0.0
+) -> Array:
+    """The gradient of `sum(output_gradient * outputs)`, for a batch with one input a row.
+
+    With `blur`, a ReLU's slope rises gradually, over that share of its usual distance from zero.
+    """
+    tensor, gradient = deque(backpropagate(network, activations, output_gradient, blur), 1).pop()
     return gradient if tensor == 0 else np.zeros_like(activations[0])
 
 
 def backpropagate(
-    network: Network, activations: list[Array], output_gradient: Array
+    network: Network, activations: list[Array], output_gradient: Array, blur: float = 0.0
 ) -> Iterator[tuple[int, Array]]:
     """Each tensor that the outputs depend on, last first, with the gradient on it."""
     gradients = {len(network.nodes): output_gradient}
@@ -33,6 +38,8 @@ def backpropagate(
             case Affine():
                 for source, weights in node.terms.items():
                     add(source, gradient @ weights)
+            case Relu() if blur:
+                add(node.source, gradient * _blurred_slopes(activations[node.source], blur))
             case Relu():
                 add(node.source, gradient * (activations[tensor] > 0))
             case Max():
@@ -45,6 +52,11 @@ def backpropagate(
             case _:
                 assert_never(node)
     yield from gradients.items()
+
+
+def _blurred_slopes(values: Array, blur: float) -> Array:
+    width = blur * abs(values).mean(axis=0) + np.finfo(values.dtype).tiny
+    return (1 + np.tanh(values / width)) / 2
 
 
 def _to_winners(node: Max, candidates: Array, gradient: Array) -> Array:

@@ -43,6 +43,12 @@ def as_differences(network: Network, prop: Property) -> tuple[Network, Property]
     return _with_differences(network, twins) if twins else network, prop
 
 
+def has_differences(network: Network) -> bool:
+    """Whether it is a restatement: only there does a ReLU take an exact sum of several layers."""
+    sums = (node.source for node in network.nodes if isinstance(node, Relu))
+    return any(_is_exact(network, s) and len(sources(network.nodes[s - 1])) > 2 for s in sums)
+
+
 def _parallel_relus(network: Network) -> list[tuple[int, int]]:
     """Layers of equal size, behind equally many others. Those of a restatement are exact."""
     depths, alike = [0], defaultdict(list)

@@ -7,6 +7,7 @@ import numpy as np
 from networks.arrays import Array
 from networks.attack import descend
 from networks.cases import Case
+from networks.twins import has_differences
 from prover.arithmetic import allowance_at
 from prover.evidence import Concluded, Evidence
 
@@ -14,6 +15,9 @@ from prover.evidence import Concluded, Evidence
 FIRST_WORK, MOST_WORK = 5e5, 5e7
 MOST_RESTARTS = 256
 SAMPLES_A_RESTART = 32
+# Two copies' difference is flat wherever their ReLUs agree, so its true gradient seldom points
+# anywhere. Attacks on it take these blurs in turn.
+BLURS = (0.0, 1.0, 0.3)
 
 
 class Attacker:
@@ -21,6 +25,7 @@ class Attacker:
         self.evidence, self.affordable_share = evidence, affordable_share
         self.random = np.random.default_rng(seed)
         self.least: dict[Case, float] = {}
+        self.blurs = BLURS if has_differences(evidence.network) else BLURS[:1]
         self.rounds = 0
 
     def strike(self, targets: Sequence[Case]) -> None:
@@ -36,9 +41,12 @@ class Attacker:
         # Random points find what lies in a narrow basin, as long as there are few dimensions.
         samples = SAMPLES_A_RESTART * restarts if query.margins.input_size <= 16 else 0
         hasty = not self.rounds and query.margins.parameter_count > FIRST_WORK
+        blur = self.blurs[self.rounds % len(self.blurs)]
         self.rounds += 1
         with clock.phase("attack"):
-            best = descend(query, targets, self.random, restarts, steps, samples, clock, hasty)
+            best = descend(
+                query, targets, self.random, restarts, steps, samples, clock, hasty, blur
+            )
             for case, value in zip(targets, best.values.tolist(), strict=True):
                 self.least[case] = min(self.least.get(case, np.inf), value)
             self.judge(best.points[best.values.argmin()], "attack")
