@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import relubench
@@ -46,14 +47,17 @@ def start_up() -> bool:
 
 
 def building(network: Path, vnnlib: Path) -> bool:
-    """Both sides start from the ONNX file and end with a model that no solver has loaded."""
+    """Both sides go from the ONNX file to a real-valued model that no solver has loaded."""
     prop = relubench.read_vnnlib(vnnlib)
     box = prop.input_set
-    ours = median_seconds(
-        lambda: relubench.encode(relubench.read_onnx(network), prop, "interval"), 7
-    )
+
+    def build(arithmetic: str) -> object:
+        return relubench.encode(relubench.read_onnx(network), prop, "interval", False, arithmetic)
+
+    ours, rounded = (median_seconds(partial(build, each), 7) for each in ("real", "model"))
     omlt = median_seconds(lambda: build_model(network, box.lower, box.upper), 3)
     print(f"interval model {ours:.3f} s, OMLT {omlt:.2f} s: {omlt / ours:.0f}x")
+    print(f"with the allowance for rounding {rounded:.3f} s")
     return omlt >= LEAST_BUILDING_SPEED_UP * ours
 
 
