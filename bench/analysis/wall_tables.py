@@ -147,6 +147,7 @@ def _table(
 def in_sweeps(run: Run, table: Table) -> Table:
     """Leave out the first column if the run has one sweep, and say what was resampled."""
     start = int(len({wall.sweep for wall in run.walls}) < 2)
-    doubt = "" if all(wall.replicated for wall in run.walls) else f" {UNREPLICATED}"
+    is_rough = any(wall.estimate and not wall.replicated for wall in run.walls)
+    doubt = f" {UNREPLICATED}" * is_rough
     rows = [row[start:] for row in table.rows]
     return Table(table.title, table.note + doubt, table.header[start:], rows, table.names - start)
