@@ -1,23 +1,28 @@
 """The `auto` strategy: attack, bounds, splitting and the solver, cheapest first."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
 import numpy as np
 
 from encoders.bounds import Overflow
+from networks.formula import FALSE
 from networks.property import Property
 from networks.query import Query
-from prover.arithmetic import Ladder, affordable_share
+from prover.arithmetic import Ladder, affordable_share, with_allowance
 from prover.attacker import Attacker
-from prover.evidence import Evidence
+from prover.bounds import symbolic
+from prover.evidence import Concluded, Evidence
 from prover.open_cases import OpenCases
 from prover.options import Options
 from prover.relaxation.back_substitution import BackSubstitution
+from prover.relaxation.patched import image_shapes
 from prover.solver import Solve
 
 MOST_HALVINGS = 8  # Of a box whose loose bounds reach a pole.
+HEAVY_ROUNDING = 0.02  # Of z, at one input. Less than this is seldom why bounds fail.
 
 
 class TooWide(Exception):
@@ -63,6 +68,8 @@ def attempt(
     try:
         attacker.strike(cases.left)
         cases.bound([BackSubstitution(0, evidence.clock)])
+        if cases.gap > evidence.best and evidence.allowance > HEAVY_ROUNDING * evidence.best:
+            _prove_by_allowance(evidence, questions)
         from prover.rounds import Rounds  # Most questions end before they need its imports.
 
         Rounds(cases, attacker, options, solve, jobs).run()
@@ -72,3 +79,22 @@ def attempt(
         if can_halve and evidence.network.is_curved and piece.halvings < MOST_HALVINGS:
             raise TooWide from None
         raise
+
+
+def _prove_by_allowance(evidence: Evidence, questions: Ladder) -> None:
+    """Conclude if real-valued bounds clear an allowance for rounding, as they may under `milp`.
+
+    In wide layers, errors within the bounds open many signs, and each open sign loosens the rest.
+    """
+    query, clock = evidence.query, evidence.clock
+    if not query.errors or image_shapes(query.margins):  # There a second pass costs too much.
+        return
+    with clock.phase("bounds"), suppress(Overflow):
+        bounds = symbolic.bounds(query.margins, query.input_set, clock)
+        least = bounds.lower[-1]
+        for errors in filter(None, questions) if query.still_open(least) == FALSE else ():
+            allowed = with_allowance(replace(query, errors=errors), bounds, clock)
+            if allowed.still_open(least) == FALSE:
+                evidence.query, evidence.allowance = allowed, float(np.max(allowed.allowance))
+                evidence.raise_bound(float(allowed.z(least - allowed.allowance)))
+                raise Concluded(evidence.proved("bounds"))

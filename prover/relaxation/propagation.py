@@ -152,7 +152,7 @@ class Propagation:
     def _with_signs(self, tensor: int, wanted: Array) -> Expression:
         """With its drift as slack, bounded until each wanted sign is known.
 
-        The drift is dear to refine, so that is left for the signs that are open after all else.
+        The drift is dear to refine, so that is left for the entries that will become neurons.
         """
         value, drift = self._expressions[tensor], self.drift.total[tensor]
         lower, upper = self.bounds.of(tensor)
@@ -165,7 +165,8 @@ class Propagation:
 
         self._tighten_cheaply(value, least, most, wanted)
         self._tighten_further(value, least, most, still_open())
-        self._refine(tensor, still_open(), least, most)
+        blurred = wanted & (upper > 0) & _is_blurred(value) & (self._patcher is None)
+        self._refine(tensor, still_open() | blurred, least, most)
         still_open()
         check_size(lower[wanted], upper[wanted])
         return value.loosened(drift)
@@ -253,7 +254,7 @@ class Propagation:
         reach = np.where(needed, np.minimum(upper, -lower).clip(0), 0)
         is_open = reach > room
         alive, faint = needed & (is_open | (upper > -lower)), np.where(is_open, 0, reach)
-        kept = alive & (is_open | (exact.slack > MOST_SLACK * exact.size))
+        kept = alive & (is_open | _is_blurred(exact))
         if kept.any() and self._is_bottleneck(alive):
             kept = alive
         rows = np.flatnonzero(kept)
@@ -327,6 +328,11 @@ class Propagation:
             lower, upper = (np.maximum(side[first], side[second]) for side in (lower, upper))
             group, members = group[first], members[np.where(passing, second, first)]
         return value, selection(members, len(drift))
+
+
+def _is_blurred(value: Expression) -> Array:
+    """Such an entry becomes a neuron even if its sign is known, so that its slack stops growing."""
+    return value.slack > MOST_SLACK * value.size
 
 
 def _joined(value: Expression, passing: Array, outputs: Expression) -> Expression:
