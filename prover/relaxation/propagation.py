@@ -165,8 +165,8 @@ class Propagation:
 
         self._tighten_cheaply(value, least, most, wanted)
         self._tighten_further(value, least, most, still_open())
-        blurred = wanted & (upper > 0) & _is_blurred(value) & (self._patcher is None)
-        self._refine(tensor, still_open() | blurred, least, most)
+        loose = wanted & (upper > 0) & _has_much_slack(value) & (self._patcher is None)
+        self._refine(tensor, still_open() | loose, least, most)
         still_open()
         check_size(lower[wanted], upper[wanted])
         return value.loosened(drift)
@@ -254,7 +254,7 @@ class Propagation:
         reach = np.where(needed, np.minimum(upper, -lower).clip(0), 0)
         is_open = reach > room
         alive, faint = needed & (is_open | (upper > -lower)), np.where(is_open, 0, reach)
-        kept = alive & (is_open | _is_blurred(exact))
+        kept = alive & (is_open | _has_much_slack(exact))
         if kept.any() and self._is_bottleneck(alive):
             kept = alive
         rows = np.flatnonzero(kept)
@@ -330,7 +330,7 @@ class Propagation:
         return value, selection(members, len(drift))
 
 
-def _is_blurred(value: Expression) -> Array:
+def _has_much_slack(value: Expression) -> Array:
     """Such an entry becomes a neuron even if its sign is known, so that its slack stops growing."""
     return value.slack > MOST_SLACK * value.size
 
