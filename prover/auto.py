@@ -92,7 +92,9 @@ def _prove_by_allowance(evidence: Evidence, questions: Ladder) -> None:
     with clock.phase("bounds"), suppress(Overflow):
         bounds = symbolic.bounds(query.margins, query.input_set, clock)
         least = bounds.lower[-1]
-        for errors in filter(None, questions) if query.still_open(least) == FALSE else ():
+        if query.still_open(least) != FALSE:
+            return
+        for errors in filter(None, questions):
             allowed = with_allowance(replace(query, errors=errors), bounds, clock)
             if allowed.still_open(least) == FALSE:
                 evidence.query, evidence.allowance = allowed, float(np.max(allowed.allowance))
