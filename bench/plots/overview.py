@@ -124,7 +124,9 @@ def _medians(run: Run, wall: Wall) -> pd.Series:
 
 
 def _line(axes: Axes, wall: Wall, medians: pd.Series, bar_height: float, style: dict) -> None:
-    sizes = [wall.size("network_parameters", width) for width in medians.index]
+    # Pruning can leave a wider network with fewer parameters.
+    medians = medians.rename(lambda width: wall.size("network_parameters", width)).sort_index()
+    sizes = list(medians.index)
     if wall.status == "at least":
         axes.plot(sizes, medians, **style)
         return
