@@ -3,8 +3,10 @@
 python -m benchmarks.published
 
 A table stands between `<!-- RUN: TABLE -->` and `<!-- end -->`. `TABLE where Depth=2` keeps the
-rows with that cell. Within a sentence, one cell stands after `<!-- RUN: TABLE | ROW | COLUMN -->`.
-A table of two runs names them as `RUN+RUN`. A test fails if any of these is stale.
+rows with that cell, and `where Depth=3 or 2` those with either, in that order. Within a sentence,
+one cell stands after `<!-- RUN: TABLE | ROW | COLUMN -->`. No line may start with one of those, or
+Markdown ends the paragraph. A table of two runs names them as `RUN+RUN`. A test fails if any of
+these is stale.
 """
 
 import re
@@ -31,15 +33,21 @@ def published_table(run: str, name: str) -> Table:
     name, *conditions = name.split(" where ")
     table = BUILDERS[name](*map(published_run, run.split("+")))
     for heading, _, wanted in (condition.partition("=") for condition in conditions):
-        column = table.header.index(heading)
-        header, *rows = (
-            row[:column] + row[column + 1 :]
-            for row in (table.header, *(row for row in table.rows if row[column] == wanted))
-        )
-        table = replace(table, header=header, rows=rows, names=table.names - (column < table.names))
+        table = _only(table, table.header.index(heading), wanted.split(" or "))
     if not table.rows:
         raise ValueError(f"results/{run} has no rows for the table {name}")
     return table
+
+
+def _only(table: Table, column: int, cells: list[str]) -> Table:
+    """A column that is left with one value goes."""
+    if missing := set(cells) - {row[column] for row in table.rows}:
+        raise ValueError(f"the table {table.title!r} has no row for {sorted(missing)}")
+    rows = [row for cell in cells for row in table.rows if row[column] == cell]
+    if len(cells) > 1:
+        return replace(table, rows=rows)
+    header, *rows = (row[:column] + row[column + 1 :] for row in (table.header, *rows))
+    return replace(table, header=header, rows=rows, names=table.names - (column < table.names))
 
 
 def quoted(run: str, reference: str) -> str:

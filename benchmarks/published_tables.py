@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binomtest
 
 from bench.analysis.labels import MISSING, count, number, percent
 from bench.analysis.run import Run
 from bench.analysis.table import Table
 from bench.analysis.tables import TABLES
 from bench.analysis.wall_tables import in_sweeps, marked
-from benchmarks.replication import replication
+from bench.analysis.walls import ORDINARY_PARAMETERS
 
 PEERS = ["marabou", "omlt-highs", "pyscipopt-ml"]
 PAIRS = (
@@ -73,13 +74,6 @@ def by_arithmetic(run: Run) -> Table:
     return Table("Arithmetic", "", [*header, "Time against the reals"], rows, names=2)
 
 
-def decided_by_entrant(run: Run) -> Table:
-    groups = run.ran.decided.groupby([run.ran.solver, _benchmark(run.ran)])
-    cells = groups.agg(lambda decided: f"{decided.sum()}/{len(decided)}").unstack()
-    rows = [[str(name), *row] for name, row in cells.iterrows()]
-    return Table("Decided", "", ["Entrant", *cells.columns], rows)
-
-
 def speed_ups(run: Run) -> Table:
     """Plain geometric means, on the instances that both sides ran and at least one decided."""
     seconds, decided = run.seconds, run.decided_seconds.notna()
@@ -112,25 +106,43 @@ def walls_by_method(run: Run) -> Table:
     return in_sweeps(run, Table("Walls", "", header, rows, names=3))
 
 
-def decided_by_sweep(run: Run) -> Table:
-    """For a few large networks, where there is no ladder to fit."""
-    jobs = run.proofs[run.proofs.measured]
+def reach(run: Run) -> Table:
+    """How near each wall comes to an ordinary network."""
     rows = []
-    for (sweep, _, _), cell in jobs.groupby(["sweep", "depth", "width"]):
-        decided = cell.groupby("configuration").decided.agg(lambda d: f"{d.sum()}/{len(d)}")
-        facts = count(cell.network_parameters.max()), percent(cell.accuracy.mean())
-        rows.append([sweep, *facts, *decided.reindex(run.configurations.index).fillna(MISSING)])
-    header = ["Networks", "Parameters", "Accuracy", *run.configurations.index]
-    return Table("Decided", "", header, rows, names=2)
+    for wall in run.walls:
+        ends = (wall.size("network_parameters", end) for end in (wall.width, wall.high, wall.low))
+        short = "{} ({} to {})".format(*(_rounded(ORDINARY_PARAMETERS / end) for end in ends))
+        sizes = (
+            marked(wall.text_with_interval(), wall),
+            wall.text_with_interval("network_parameters"),
+        )
+        rows.append([*wall.place, *sizes, short if wall.estimate else MISSING])
+    header = ["Sweep", "Depth", "Configuration", "Width", "Parameters", "Times short of 10⁷"]
+    return in_sweeps(run, Table("Reach", "", header, rows, names=3))
+
+
+def _rounded(value: float) -> str:
+    return f"{float(f'{value:.2g}'):,g}"
+
+
+def decided_by_training(*runs: Run) -> Table:
+    """For a few large networks, where there is no ladder to fit. Intervals are Clopper-Pearson."""
+    jobs, rows = pd.concat(run.proofs[run.proofs.measured] for run in runs), []
+    for names, cell in jobs.groupby(["training", "solver"], sort=False):
+        decided, tried = int(cell.decided.sum()), len(cell)
+        share = " to ".join(map(percent, binomtest(decided, tried).proportion_ci()))
+        sizes = map(count, (cell.nonzero_parameters.max(), cell.unstable.median()))
+        rows.append([*names, percent(cell.accuracy.mean()), *sizes, f"{decided}/{tried} ({share})"])
+    header = ["Training", "Solver", "Accuracy", "Nonzero parameters", "Median unstable ReLUs"]
+    return Table("Decided", "", [*header, "Decided"], rows, names=2)
 
 
 BUILDERS: dict[str, Callable[..., Table]] = {
     **TABLES,
     "verdicts": verdicts,
     "by-arithmetic": by_arithmetic,
-    "decided-by-entrant": decided_by_entrant,
     "speed-ups": speed_ups,
     "walls-by-method": walls_by_method,
-    "decided-by-sweep": decided_by_sweep,
-    "replication": replication,
+    "reach": reach,
+    "decided-by-training": decided_by_training,
 }
